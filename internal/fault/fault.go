@@ -1,0 +1,84 @@
+// Package fault defines the error that coffer shows to people: a stable code,
+// one line that names the cause, and what to do next.
+package fault
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Code identifies a kind of failure to scripts.
+type Code string
+
+// The codes. They are part of the JSON output and never change.
+const (
+	Failed            Code = "FAILED"
+	Usage             Code = "USAGE"
+	ConfigInvalid     Code = "CONFIG_INVALID"
+	DatabaseTooNew    Code = "DATABASE_TOO_NEW"
+	DatabaseDamaged   Code = "DATABASE_DAMAGED"
+	NotFound          Code = "NOT_FOUND"
+	NotConfigured     Code = "SYNC_NOT_CONFIGURED"
+	InProgress        Code = "SYNC_IN_PROGRESS"
+	Conflict          Code = "SYNC_CONFLICT"
+	WorkspaceTooNew   Code = "SYNC_WORKSPACE_TOO_NEW"
+	RemoteUnreachable Code = "SYNC_REMOTE_UNREACHABLE"
+	RemoteInvalid     Code = "SYNC_REMOTE_INVALID"
+	GitFailed         Code = "SYNC_GIT_FAILED"
+	WriteFailed       Code = "SYNC_WRITE_FAILED"
+	MachineNotFound   Code = "MACHINE_NOT_FOUND"
+)
+
+// Reach says why a remote could not be reached.
+type Reach string
+
+// The three reasons that a person can act on.
+const (
+	ReachAuth     Reach = "auth"
+	ReachNotFound Reach = "not_found"
+	ReachNetwork  Reach = "network"
+)
+
+// Error is a failure meant to be read by a person.
+type Error struct {
+	Code    Code
+	Message string // one lower-case line that names the cause
+	Hint    string // what to type or do next
+	Reach   Reach  // set only with RemoteUnreachable
+	cause   error
+}
+
+// New returns an Error with a formatted message. A %w verb wraps as in fmt.Errorf.
+func New(code Code, format string, args ...any) *Error {
+	err := fmt.Errorf(format, args...)
+	return &Error{Code: code, Message: err.Error(), cause: err}
+}
+
+// WithHint sets the hint and returns e.
+func (e *Error) WithHint(format string, args ...any) *Error {
+	e.Hint = fmt.Sprintf(format, args...)
+	return e
+}
+
+// Because makes errors.Is find cause, without changing the message.
+func (e *Error) Because(cause error) *Error {
+	e.cause = errors.Join(e.cause, cause)
+	return e
+}
+
+func (e *Error) Error() string { return e.Message }
+
+func (e *Error) Unwrap() error { return e.cause }
+
+// From returns the Error inside err, or presents any other error as Failed.
+func From(err error) *Error {
+	if known, ok := errors.AsType[*Error](err); ok {
+		return known
+	}
+	return New(Failed, "%w", err)
+}
+
+// Is reports whether err carries code.
+func Is(err error, code Code) bool {
+	return err != nil && From(err).Code == code
+}
