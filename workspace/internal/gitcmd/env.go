@@ -1,0 +1,110 @@
+package gitcmd
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/coffer-sync/coffer/internal/fault"
+)
+
+// environment is a list of NAME=value in which the last of a name counts.
+type environment []string
+
+// scrubbed variables would point git at another repository, or change what it reads, writes or prints.
+var scrubbed = []string{
+	"GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_PREFIX",
+	"GIT_INDEX_FILE", "GIT_INDEX_VERSION", "GIT_NAMESPACE", "GIT_REFERENCE_BACKEND",
+	"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH",
+	"GIT_GRAFT_FILE", "GIT_SHALLOW_FILE", "GIT_REPLACE_REF_BASE",
+	"GIT_DEFAULT_HASH", "GIT_DEFAULT_REF_FORMAT", "GIT_TEMPLATE_DIR", "GIT_ATTR_SOURCE",
+	"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS",
+	"GIT_EXTERNAL_DIFF", "GIT_DIFF_OPTS", "GIT_CURL_VERBOSE", "GIT_PROTOCOL",
+	"GIT_REDIRECT_STDIN", "GIT_REDIRECT_STDOUT", "GIT_REDIRECT_STDERR",
+	"GIT_CONFIG", // makes `git config` read other files than every other command
+}
+
+var forced = []string{
+	"LC_ALL=C", // failures are told apart by their English text
+	"GIT_TERMINAL_PROMPT=0",
+	"GIT_ASKPASS=", // set but empty, it also hides core.askPass and SSH_ASKPASS
+	"GCM_INTERACTIVE=never",
+	"SSH_ASKPASS_REQUIRE=never",
+	"GIT_NO_REPLACE_OBJECTS=1",
+	"GIT_ATTR_NOSYSTEM=1",
+}
+
+// neutralOptions override the settings that would make a sync differ from one user to the next.
+var neutralOptions = configOptions(
+	"core.hooksPath="+os.DevNull,
+	"core.attributesFile="+os.DevNull,
+	"core.excludesFile="+os.DevNull,
+	"core.fsmonitor=", // older versions would run "false" as a command
+	"core.autocrlf=false",
+	"core.sparseCheckout=false",
+	"core.splitIndex=false",
+	"core.fsync=objects,pack-metadata",
+	"core.fsyncMethod=fsync",
+	"pack.indexVersion=2",
+	"init.defaultObjectFormat=sha1",
+	"init.defaultRefFormat=files",
+	"commit.gpgSign=false",
+	"log.showSignature=false",
+	"submodule.recurse=false",
+	"color.ui=never",
+	"credential.interactive=false",
+	"protocol.ext.allow=never",
+)
+
+func configOptions(settings ...string) []string {
+	options := make([]string, 0, 2*len(settings))
+	for _, setting := range settings {
+		options = append(options, "-c", setting)
+	}
+	return options
+}
+
+func isolate(env []string) environment {
+	kept := slices.DeleteFunc(slices.Clone(env), func(variable string) bool {
+		name, _ := splitVariable(variable)
+		return slices.Contains(scrubbed, name) || strings.HasPrefix(name, "GIT_TRACE")
+	})
+	return append(kept, forced...)
+}
+
+func splitVariable(variable string) (name, value string) {
+	name, value, _ = strings.Cut(variable, "=")
+	if runtime.GOOS == "windows" {
+		name = strings.ToUpper(name)
+	}
+	return name, value
+}
+
+func (e environment) get(name string) string {
+	for _, variable := range slices.Backward(e) {
+		if key, value := splitVariable(variable); key == name {
+			return value
+		}
+	}
+	return ""
+}
+
+// findGit searches afresh each time, so that a daemon notices a git installed after it started.
+func (e environment) findGit() (string, error) {
+	for _, dir := range filepath.SplitList(e.get("PATH")) {
+		if !filepath.IsAbs(dir) {
+			continue // it would run a program from whatever folder the user is in
+		}
+		if program, err := exec.LookPath(filepath.Join(dir, "git")); err == nil {
+			return program, nil
+		}
+	}
+	return "", fault.New(fault.GitFailed, "git is not installed, or is not on PATH").
+		WithHint("install git %s or newer (https://git-scm.com/downloads), then try again", minimumVersion)
+}
+
+// minimumVersion is the first with `fetch --no-write-fetch-head`.
+const minimumVersion = "2.29"

@@ -1,0 +1,103 @@
+package gitcmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/coffer-sync/coffer/internal/fault"
+)
+
+// failure is a failed exchange, sorted by who said what.
+type failure struct {
+	action  string   // as in "cannot <action> <address>"
+	address string   // as the user knows it
+	target  string   // after insteadOf rules
+	stdout  string   // holds the verdict on a push
+	own     []string // what git, ssh and curl said
+	host    []string // what the host and its hooks said, which can be anything
+	exit    *ExitError
+}
+
+const usageStatus = 129
+
+var (
+	quotedText = regexp.MustCompile(` '[^']*'`)
+	// damage drags a connection down with it, so it is looked for before network trouble.
+	damage = regexp.MustCompile(`(?i)is corrupt|object file .* is empty|bad (?:tree )?object|inflate: |` +
+		`unable to read (?:tree|sha1|[0-9a-f]{40})|could not read [0-9a-f]{40}|missing (?:blob|tree) object|` +
+		`packfile .* (?:cannot be accessed|does not match)|bad packed object|^fatal: not a git repository|` +
+		`no space left|disk quota exceeded|read-only file system|insufficient permission`)
+	hostDamage = regexp.MustCompile(`possible repository corruption on the remote side`)
+)
+
+// diagnose turns a failed exchange into an error for a person.
+func (g *Git) diagnose(ctx context.Context, action, address string, x exchange) error {
+	f := newFailure(action, address, x)
+	if silence, ok := errors.AsType[*silenceError](x.err); ok {
+		return f.unreachable(fault.ReachNetwork, silence.Error(),
+			"check the connection to the remote and try again; on a very slow one, raise COFFER_GIT_TIMEOUT (seconds)")
+	}
+	if f.exit == nil {
+		return x.err // cancelled, or git never ran
+	}
+	if _, local := LocalPath(address); !local {
+		f.target = g.rewritten(ctx, address)
+	}
+	return f.explain()
+}
+
+func newFailure(action, address string, x exchange) failure {
+	f := failure{action: action, address: sanitize(address), target: sanitize(address), stdout: x.stdout}
+	f.exit, _ = errors.AsType[*ExitError](x.err)
+	for _, line := range x.stderr {
+		if words, ok := strings.CutPrefix(line, "remote:"); ok {
+			f.host = append(f.host, strings.TrimSpace(words))
+		} else {
+			f.own = append(f.own, line)
+		}
+	}
+	return f
+}
+
+func (f failure) explain() *fault.Error {
+	if line := f.find(damage); line != "" {
+		return f.failed(quote(line))
+	}
+	if slices.ContainsFunc(f.host, hostDamage.MatchString) {
+		return f.failed("the remote repository is damaged: " + tellingLine(f.host)).WithHint("run `git fsck` in the remote repository")
+	}
+	if err := cmp.Or(f.rejected(), f.notReached()); err != nil {
+		return err
+	}
+	err := f.failed(cmp.Or(tellingLine(splitLines(f.exit.Stderr)), f.exit.Error()))
+	if f.exit.Code == usageStatus {
+		return err.WithHint("coffer needs git %s or newer; check `git --version`", minimumVersion)
+	}
+	return err
+}
+
+// find returns the first of git's own lines that matches, leaving aside the
+// address and quoted names, where any words may occur.
+func (f failure) find(pattern *regexp.Regexp) string {
+	for _, line := range f.own {
+		words := strings.NewReplacer("'"+f.address+"'", "''", "To "+f.address, "").Replace(line)
+		if !strings.HasPrefix(line, "From ") && pattern.MatchString(quotedText.ReplaceAllString(words, " ''")) {
+			return line
+		}
+	}
+	return ""
+}
+
+func (f failure) failed(cause string) *fault.Error {
+	return fault.New(fault.GitFailed, "cannot %s %s: %s", f.action, shorten(f.address), cause).Because(f.exit)
+}
+
+func (f failure) unreachable(reach fault.Reach, cause, hint string) *fault.Error {
+	err := fault.New(fault.RemoteUnreachable, "cannot reach %s: %s", shorten(f.address), cause).WithHint("%s", hint)
+	err.Reach = reach
+	return err
+}

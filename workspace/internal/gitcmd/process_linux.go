@@ -1,0 +1,6 @@
+package gitcmd
+
+import "syscall"
+
+// endWithParent keeps a git from outliving a killed coffer and racing its next run.
+func endWithParent(attr *syscall.SysProcAttr) { attr.Pdeathsig = syscall.SIGTERM }

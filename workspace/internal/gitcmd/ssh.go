@@ -1,0 +1,46 @@
+package gitcmd
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+
+	"github.com/mattn/go-shellwords"
+)
+
+// batchOptions come after the user's own, which therefore win.
+const batchOptions = " -o BatchMode=yes -o ConnectTimeout=15"
+
+// batchSSH returns a Git whose ssh fails where it would ask a question. Only
+// OpenSSH is known to take the options, so any other program is left as it is.
+func (g *Git) batchSSH(ctx context.Context) *Git {
+	if command := g.sshCommand(ctx); isOpenSSH(command) {
+		return g.with("GIT_SSH_COMMAND=" + command + batchOptions)
+	}
+	return g
+}
+
+// sshCommand follows git's order of precedence. It returns nothing when GIT_SSH
+// decides, as that is a program's path and cannot carry options.
+func (g *Git) sshCommand(ctx context.Context) string {
+	if command := g.env.get("GIT_SSH_COMMAND"); command != "" {
+		return command
+	}
+	if command, err := g.query(ctx, "config", "--get", "core.sshCommand"); err == nil && command != "" {
+		return command
+	}
+	if g.env.get("GIT_SSH") != "" {
+		return ""
+	}
+	return "ssh"
+}
+
+func isOpenSSH(command string) bool {
+	parser := shellwords.NewParser()
+	words, err := parser.Parse(command)
+	hasShellOperator := parser.Position >= 0
+	if err != nil || len(words) == 0 || hasShellOperator {
+		return false
+	}
+	return strings.TrimSuffix(strings.ToLower(filepath.Base(words[0])), ".exe") == "ssh"
+}

@@ -1,0 +1,88 @@
+package gitcmd
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// maxQuote is the most characters of git's or a host's text that one message carries.
+const maxQuote = 500
+
+var (
+	terminalEscape = regexp.MustCompile(`\x1b\[[0-9;?]*[ -/]*[@-~]`)
+	severity       = regexp.MustCompile(`^(?:remote: )?(?i:fatal|error): `)
+	// aftermath matches what git prints once the real cause has been named.
+	aftermath = regexp.MustCompile(`^(?:hint:|(?i:warning):|To |From |Please make sure|and the repository exists|remote:$)|` +
+		`failed to push some refs|Could not read from remote repository|remote end hung up`)
+	namesFile = regexp.MustCompile(`(?i)\bGH0\d\d\b|\bpath:|\bfile\b`)
+)
+
+// sanitize makes untrusted text safe for a terminal and a log, on one line.
+func sanitize(text string) string {
+	visible := strings.Map(func(r rune) rune {
+		switch {
+		case unicode.IsSpace(r):
+			return ' '
+		case unicode.IsPrint(r):
+			return r
+		}
+		return -1
+	}, terminalEscape.ReplaceAllString(text, ""))
+	return Redact(strings.TrimSpace(visible))
+}
+
+func shorten(text string) string {
+	if runes := []rune(text); len(runes) > maxQuote {
+		return string(runes[:maxQuote]) + "..."
+	}
+	return text
+}
+
+// quote prepares one line of git's output for use inside a message.
+func quote(line string) string {
+	return shorten(severity.ReplaceAllString(sanitize(line), ""))
+}
+
+func splitLines(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == '\n' })
+}
+
+// tellingLine picks the line most likely to name the cause of a failure.
+func tellingLine(lines []string) string {
+	causes := slices.DeleteFunc(slices.Clone(lines), aftermath.MatchString)
+	for _, candidates := range [][]string{matching(causes, severity), causes, matching(lines, severity), lines} {
+		if len(candidates) > 0 {
+			return quote(candidates[0])
+		}
+	}
+	return ""
+}
+
+// summary joins a host's lines. If they are too long, those that name a file come first.
+func summary(lines []string) string {
+	var worded []string
+	for _, line := range lines {
+		if strings.ContainsFunc(line, unicode.IsLetter) {
+			worded = append(worded, quote(line))
+		}
+	}
+	if len(strings.Join(worded, "; ")) > maxQuote {
+		files := matching(worded, namesFile)
+		worded = slices.Concat(files, slices.DeleteFunc(worded, namesFile.MatchString))
+	}
+	return shorten(strings.Join(worded, "; "))
+}
+
+func matching(lines []string, pattern *regexp.Regexp) []string {
+	return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !pattern.MatchString(line) })
+}
+
+// shellWord quotes word, if need be, for a command that a hint suggests.
+func shellWord(word string) string {
+	if !strings.ContainsAny(word, " '\"\\$`&|;<>()[]{}*?!#") {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
