@@ -1,0 +1,169 @@
+package livetree
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"github.com/coffer-sync/coffer/internal/githash"
+)
+
+// Batch is a series of guarded changes to a tree, ended by Commit or Abort. It is for one
+// goroutine. All calls to Remove come before any to Write, and sorted paths are the fastest.
+//
+// A change fails with [ErrChanged] if the path is not the version seen, with a *[SkipError]
+// if the tree cannot hold it, and otherwise with the system's error. The batch remains usable.
+type Batch struct {
+	tree        *Tree
+	cursor      cursor
+	staged      []stagedFile
+	dirty       map[string]bool // folders to flush, as spelled on disk
+	madeFolders []string        // as spelled on disk, parents first
+	madeRoot    bool
+	rescued     []string
+}
+
+// stagedFile is a finished temporary file that waits beside its target.
+type stagedFile struct {
+	path               string
+	folder, name, temp string // as spelled on disk
+	seen, want         githash.Entry
+	checked            stamp // of the target, when it was found to be seen
+}
+
+// NewBatch starts a batch. It touches nothing yet.
+func (t *Tree) NewBatch() *Batch {
+	return &Batch{tree: t, cursor: cursor{root: t.Root}, dirty: map[string]bool{}}
+}
+
+// Rescued returns the absolute paths of the versions that the batch moved to the tree's RescueDir.
+func (b *Batch) Rescued() []string { return b.rescued }
+
+// Remove deletes a file at once, along with the folders below the root that this leaves empty.
+// A file that is already absent is no error.
+func (b *Batch) Remove(path string, seen githash.Entry) error {
+	at, target, err := b.locate(path, toRemove)
+	if err != nil || !target.exists() || target.isAlias {
+		return ignoreMissing(err)
+	}
+	current, _, err := b.inspect(at, target)
+	if err != nil {
+		return ignoreMissing(err)
+	}
+	if !b.tree.same(current, seen) {
+		return ErrChanged
+	}
+	b.dirty[at.path] = true
+	if err := b.site(at).remove(target.spelling, seen); err != nil {
+		return err
+	}
+	at.forget(target.spelling)
+	b.pruneEmptied(len(components(at.path)))
+	return nil
+}
+
+// Write prepares to change a file from seen, or from absent if that is zero, to want.
+// Nothing shows before Commit. It reads at most size bytes of content, and none if
+// it fails early or the file is want already, which is no error.
+func (b *Batch) Write(path string, seen, want githash.Entry, size int64, content io.Reader) error {
+	if reason := b.refusal(want, size); reason != "" {
+		return &SkipError{reason}
+	}
+	at, target, err := b.locateForWrite(path, seen)
+	if err != nil {
+		return err
+	}
+	current, checked, err := b.inspect(at, target)
+	if err != nil {
+		return missingIsChanged(err)
+	}
+	if b.tree.same(current, want) {
+		b.dirty[at.path] = true // a killed run may have swapped it in without flushing
+		return nil
+	}
+	if !b.tree.same(current, seen) {
+		return ErrChanged
+	}
+	file := stagedFile{path: path, folder: at.path, name: target.spelling, seen: seen, want: want, checked: checked}
+	if !target.exists() {
+		_, file.name = split(path)
+	}
+	return b.stage(at, file, size, content)
+}
+
+func (b *Batch) refusal(want githash.Entry, size int64) Reason {
+	switch {
+	case want.Mode == filemode.Symlink:
+		return reasonSymlink
+	case !want.IsFile():
+		return reasonSpecial
+	}
+	return b.tree.refusal(stamp{size: size})
+}
+
+// inspect returns the version that a name holds now.
+func (b *Batch) inspect(at *level, target occupant) (githash.Entry, stamp, error) {
+	if !target.exists() {
+		return githash.Entry{}, stamp{}, nil
+	}
+	if target.mode.IsDir() {
+		return githash.Entry{}, stamp{}, ErrChanged
+	}
+	if reason := b.tree.refusal(target.stamp); reason != "" {
+		return githash.Entry{}, stamp{}, &SkipError{reason}
+	}
+	return b.tree.version(context.Background(), at.dir, target.spelling)
+}
+
+func (b *Batch) stage(at *level, file stagedFile, size int64, content io.Reader) error {
+	file.temp = newTempName()
+	perm := file.perm()
+	temp, err := at.create(file.temp, perm)
+	if err != nil {
+		return missingIsChanged(err)
+	}
+	if file.seen.Exists() {
+		// This only adds what the umask took away, and not every disk allows it.
+		_ = temp.Chmod(perm)
+	}
+	err = copyVerified(temp, content, size, file.want.ID)
+	if closeErr := temp.Close(); err == nil {
+		err = closeErr
+	}
+	if err != nil {
+		at.remove(file.temp)
+		return err
+	}
+	b.staged = append(b.staged, file)
+	b.dirty[at.path] = true
+	return nil
+}
+
+// perm keeps the permissions of a replaced file, and lets whoever may read an executable run it.
+func (f stagedFile) perm() fs.FileMode {
+	perm := fs.FileMode(0o666)
+	if f.seen.Exists() {
+		perm = f.checked.mode.Perm()
+	}
+	switch executable := f.want.Mode == filemode.Executable; {
+	case executable == (perm&ownerExec != 0):
+		return perm
+	case executable:
+		return perm | perm&0o444>>2 | ownerExec
+	}
+	return perm &^ 0o111
+}
+
+func (b *Batch) site(at *level) site {
+	return site{tree: b.tree, dir: at.dir, path: at.path, rescued: &b.rescued}
+}
+
+func missingIsChanged(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return ErrChanged
+	}
+	return err
+}

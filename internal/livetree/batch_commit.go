@@ -1,0 +1,168 @@
+package livetree
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"syscall"
+)
+
+// bulkFlush is the number of files or folders above which flushing a whole disk is cheaper.
+const bulkFlush = 32
+
+// Commit puts the written files in place, and returns by path those that it could not.
+// When it returns a nil error, every other change of the batch has reached the disk.
+// After an error, none should be taken as done.
+func (b *Batch) Commit() (failed map[string]error, err error) {
+	defer b.Abort()
+	b.cursor.close() // a folder that was moved meanwhile must not be written through its old handle
+	failed = map[string]error{}
+	if err := b.flushStaged(); err != nil {
+		for _, file := range b.staged {
+			failed[file.path] = err
+		}
+		return failed, err
+	}
+	for _, file := range b.staged {
+		if err := b.swapIn(file); err != nil {
+			failed[file.path] = err
+			b.discard(file)
+		}
+	}
+	b.staged = nil
+	return failed, b.flushFolders()
+}
+
+// Abort discards the written files; removals stay done. After Commit it does nothing.
+func (b *Batch) Abort() {
+	for _, file := range b.staged {
+		b.discard(file)
+	}
+	b.pruneUnused()
+	b.staged, b.madeFolders, b.madeRoot = nil, nil, false
+	clear(b.dirty)
+}
+
+// discard may fail, in which case the next scan removes the temporary file.
+func (b *Batch) discard(file stagedFile) {
+	if at, err := b.cursor.moveTo(file.folder); err == nil {
+		at.remove(file.temp)
+	}
+}
+
+func (b *Batch) swapIn(file stagedFile) error {
+	at, err := b.cursor.moveTo(file.folder)
+	if isGone(err) {
+		return ErrChanged
+	} else if err != nil {
+		return err
+	}
+	if !file.seen.Exists() {
+		if err := at.moveToVacant(file.temp, at.dir, file.name); !errors.Is(err, fs.ErrExist) {
+			return missingIsChanged(skipBadName(err))
+		}
+	} else if st, err := at.stat(file.name); err == nil && st == file.checked {
+		return missingIsChanged(b.site(at).replace(file.name, file.temp, file.seen, file.want))
+	}
+	return missingIsChanged(b.swapInAfterChange(at, file))
+}
+
+// swapInAfterChange looks again at a target that was touched, made or removed since Write.
+func (b *Batch) swapInAfterChange(at *level, file stagedFile) error {
+	target, err := at.find(toNFC(file.name))
+	if err != nil {
+		return err
+	}
+	if target.isAlias {
+		return &SkipError{clash(target.spelling)}
+	}
+	current, _, err := b.inspect(at, target)
+	switch {
+	case err != nil:
+		return err
+	case b.tree.same(current, file.want):
+		b.discard(file)
+		return nil
+	case !current.Exists() || !b.tree.same(current, file.seen) || target.mode != file.checked.mode:
+		return ErrChanged
+	}
+	return b.site(at).replace(target.spelling, file.temp, file.seen, file.want)
+}
+
+// flushStaged makes the temporary files durable, so that a power cut cannot leave
+// an empty file in the place of a good one.
+func (b *Batch) flushStaged() error {
+	if len(b.staged) == 0 {
+		return nil
+	}
+	if canSyncDisk && len(b.staged) > bulkFlush {
+		return b.flushDisks(dir.syncDisk)
+	}
+	for _, file := range b.staged {
+		at, err := b.cursor.moveTo(file.folder)
+		if err == nil {
+			err = at.syncFile(file.temp)
+		}
+		if err != nil && !isGone(err) {
+			return err
+		}
+	}
+	return b.flushDisks(dir.syncDrive)
+}
+
+func (b *Batch) flushFolders() error {
+	if b.madeRoot {
+		if err := syncFolder(filepath.Dir(b.tree.Root)); err != nil {
+			return err
+		}
+	}
+	if canSyncDisk && len(b.dirty) > bulkFlush {
+		return b.flushDisks(dir.syncDisk)
+	}
+	if err := b.eachDirty(dir.sync); err != nil {
+		return err
+	}
+	return b.flushDisks(dir.syncDrive)
+}
+
+// flushDisks calls flush once for each disk with a changed folder: a tree may span several.
+func (b *Batch) flushDisks(flush func(dir) error) error {
+	flushed := map[uint64]bool{}
+	return b.eachDirty(func(d dir) error {
+		device, err := d.device()
+		if err != nil || flushed[device] {
+			return err
+		}
+		flushed[device] = true
+		return flush(d)
+	})
+}
+
+func (b *Batch) eachDirty(do func(dir) error) error {
+	for _, folder := range slices.Sorted(maps.Keys(b.dirty)) {
+		at, err := b.cursor.moveTo(folder)
+		if err == nil {
+			err = do(at.dir)
+		}
+		if err != nil && !isGone(err) {
+			return err
+		}
+	}
+	return nil
+}
+
+func syncFolder(path string) error {
+	d, err := openRoot(path)
+	if err != nil {
+		return err
+	}
+	defer d.close()
+	return d.sync()
+}
+
+// isGone reports whether err says that a path was removed, or a folder on it replaced.
+func isGone(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ELOOP)
+}

@@ -1,0 +1,93 @@
+package livetree
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"syscall"
+)
+
+// Reason says, in a person's words, why a path is not synced.
+type Reason string
+
+// Ignored is the reason for a path that the ignore rules leave out.
+const Ignored Reason = "ignored"
+
+const (
+	reasonSymlink      Reason = "a symbolic link"
+	reasonSpecial      Reason = "not a regular file"
+	reasonUnsteady     Reason = "it kept changing while it was being read"
+	reasonInterrupted  Reason = "an interrupted update of it has yet to be settled"
+	reasonTwin         Reason = "another name in its folder differs only in Unicode form"
+	reasonFolderInWay  Reason = "a folder of that name still holds files here"
+	reasonNameTooLong  Reason = "its name is too long for this disk"
+	reasonNameRefused  Reason = "this disk cannot hold its name"
+	reasonDanglingRoot Reason = "its tree is a link to a folder that is missing"
+	reasonUnsafe       Reason = "not a plain relative path"
+	reasonNotUTF8      Reason = "its name is not valid UTF-8"
+	reasonNotNFC       Reason = "its name is not in composed Unicode form (NFC)"
+	reasonGitName      Reason = "its name is reserved by git"
+	reasonOwnName      Reason = "its name is reserved by coffer"
+	reasonWindowsName  Reason = "Windows cannot hold its name"
+	reasonTooDeep      Reason = "more than 100 levels deep"
+)
+
+var (
+	// ErrChanged means that a path is no longer the version that the caller saw.
+	// It was left as the person left it.
+	ErrChanged = errors.New("changed here in the meantime")
+	// ErrBadContent means that the bytes given for a file do not hash to its id.
+	ErrBadContent = errors.New("content does not match its id")
+)
+
+// SkipError means that a path cannot be held in this tree. It is returned as a *SkipError.
+type SkipError struct{ Reason Reason }
+
+func (e *SkipError) Error() string { return string(e.Reason) }
+
+func irregular(mode fs.FileMode) Reason {
+	if mode&fs.ModeSymlink != 0 {
+		return reasonSymlink
+	}
+	return reasonSpecial
+}
+
+func tooLarge(limit int64) Reason {
+	const megabyte = 1 << 20
+	switch {
+	case limit%megabyte == 0:
+		return Reason(fmt.Sprintf("larger than the %d MB limit", limit/megabyte))
+	case limit%1e6 == 0:
+		return Reason(fmt.Sprintf("larger than the %d MB limit", limit/1e6))
+	}
+	return Reason(fmt.Sprintf("larger than the limit of %d bytes", limit))
+}
+
+func clash(other string) Reason {
+	return Reason("its name clashes with " + other + " on this disk")
+}
+
+// unreadable words a failure to read something that was listed a moment ago.
+func unreadable(err error) Reason {
+	if skip, ok := errors.AsType[*SkipError](err); ok {
+		return skip.Reason
+	}
+	if errors.Is(err, ErrChanged) || errors.Is(err, fs.ErrNotExist) {
+		return reasonUnsteady
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return Reason("unreadable: " + err.Error())
+}
+
+// skipBadName turns a disk's refusal of a name into a SkipError, and leaves other errors alone.
+func skipBadName(err error) error {
+	switch {
+	case errors.Is(err, syscall.ENAMETOOLONG):
+		return &SkipError{reasonNameTooLong}
+	case errors.Is(err, syscall.EINVAL), errors.Is(err, syscall.EILSEQ):
+		return &SkipError{reasonNameRefused}
+	}
+	return err
+}

@@ -1,0 +1,142 @@
+package livetree
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// ScanOptions tunes a scan.
+type ScanOptions struct {
+	Cache    Cache // from earlier scans; it is only read
+	ReadOnly bool  // hide what a killed batch left behind, rather than settle it
+	// Progress, if set, is told how many files have been hashed so far. Calls never overlap.
+	Progress func(files int)
+}
+
+// Scan describes the tree. Whatever cannot be read is skipped, so the only error is the context's.
+func (t *Tree) Scan(ctx context.Context, opts ScanOptions) (*Scan, error) {
+	s := &scanner{
+		ctx: ctx, tree: t, opts: opts, started: time.Now(),
+		helpers:  make(chan struct{}, 2*runtime.GOMAXPROCS(0)),
+		recorded: make(map[string]bool, len(opts.Cache)),
+		result: &Scan{
+			CacheChanges: Cache{}, reasons: map[string]Reason{},
+			rules: map[string]rules{}, spellings: map[string]string{},
+		},
+	}
+	s.scanRoot()
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return s.finish(), nil
+}
+
+// scanner is the state that the goroutines of one scan share.
+type scanner struct {
+	ctx     context.Context
+	tree    *Tree
+	opts    ScanOptions
+	started time.Time
+	helpers chan struct{} // a token for each extra goroutine
+
+	mu       sync.Mutex // guards what follows
+	result   *Scan
+	recorded map[string]bool // folders whose cache record is up to date
+	hashed   int
+}
+
+func (s *scanner) scanRoot() {
+	root, err := openRoot(s.tree.Root)
+	if err == nil {
+		defer root.close()
+		s.result.realRoot, err = filepath.EvalSymlinks(s.tree.Root)
+	}
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		s.result.Missing = true
+	case err != nil:
+		s.skip("", unreadable(err))
+	default:
+		s.result.Root = s.scanFolder(root, "", nil)
+	}
+}
+
+func (s *scanner) finish() *Scan {
+	result := s.result
+	if result.Root == nil {
+		result.Root = newFolder(nil)
+	}
+	for path, reason := range result.reasons {
+		result.Skipped = append(result.Skipped, Skip{path, reason})
+	}
+	slices.SortFunc(result.Skipped, func(a, b Skip) int { return strings.Compare(a.Path, b.Path) })
+	slices.Sort(result.Rescued)
+	for folder := range s.opts.Cache {
+		if !s.recorded[folder] {
+			result.CacheChanges[folder] = nil
+		}
+	}
+	return result
+}
+
+// share hands a task to a helper, or runs it at once if all are busy.
+// Nothing ever waits for a helper to come free, so tasks may share tasks of their own.
+func (s *scanner) share(pending *sync.WaitGroup, task func()) {
+	select {
+	case s.helpers <- struct{}{}:
+		pending.Go(func() {
+			task()
+			<-s.helpers
+		})
+	default:
+		task()
+	}
+}
+
+func (s *scanner) skip(path string, reason Reason) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.result.reasons[path] = reason
+}
+
+func (s *scanner) noteRescued(paths []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.result.Rescued = append(s.result.Rescued, paths...)
+}
+
+func (s *scanner) noteHashed() {
+	if s.opts.Progress == nil {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.hashed++
+	s.opts.Progress(s.hashed)
+}
+
+// noteFolder keeps what later calls need to know about a folder. It copies record.
+func (s *scanner) noteFolder(f *folderScan, files int, record []byte) {
+	changed := !bytes.Equal(record, s.opts.Cache[f.path])
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.result.Files += files
+	s.recorded[f.path] = true
+	if changed {
+		s.result.CacheChanges[f.path] = bytes.Clone(record)
+	}
+	if f.list.has(ignoreFile) {
+		s.result.rules[f.path] = f.rules
+	}
+	for name, spelling := range f.list.spellings {
+		s.result.spellings[join(f.path, name)] = spelling
+	}
+}
