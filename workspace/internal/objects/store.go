@@ -1,0 +1,175 @@
+// Package objects reads and writes a repository's git objects through go-git's pack
+// formats. It tolerates git adding and removing packs at any moment.
+package objects
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-billy/v5/osfs"
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/cache"
+	"github.com/go-git/go-git/v5/plumbing/format/idxfile"
+	"github.com/go-git/go-git/v5/plumbing/format/objfile"
+	"github.com/go-git/go-git/v5/plumbing/format/packfile"
+)
+
+var (
+	// ErrDamaged means that an object is unreadable or missing.
+	ErrDamaged = errors.New("the workspace is damaged")
+	// ErrMissing is the kind of ErrDamaged in which the object is not there at all.
+	ErrMissing = fmt.Errorf("%w: an object is missing", ErrDamaged)
+	// ErrTooLarge means that an object is larger than the caller allowed.
+	ErrTooLarge = errors.New("object is too large")
+)
+
+const deltaCacheSize = 16 * cache.MiByte
+
+// Store reads objects. It is not safe for concurrent use.
+type Store struct {
+	dir        string
+	packDirs   []string
+	packs      []*pack
+	deltaBases cache.Object
+}
+
+type pack struct {
+	stem      string // the path without .idx or .pack
+	indexSize int64
+	file      *packfile.Packfile // nil until first needed
+}
+
+// NewStore reads the objects folder dir.
+func NewStore(dir string) *Store {
+	return &Store{dir: dir, packDirs: []string{filepath.Join(dir, "pack")}, deltaBases: cache.NewObjectLRU(deltaCacheSize)}
+}
+
+// Include also reads the packs in dir.
+func (s *Store) Include(dir string) { s.packDirs = append(s.packDirs, dir) }
+
+// Read returns an object of at most limit bytes, checked against its id.
+func (s *Store) Read(id plumbing.Hash, limit int64) (plumbing.EncodedObject, error) {
+	object, err := s.find(id, limit)
+	// A repack can move the object twice: out of the listed packs, then again before it is opened.
+	for retries := 0; errors.Is(err, ErrMissing) && retries < 2; retries++ {
+		if err := s.listPacks(); err != nil {
+			return nil, err
+		}
+		object, err = s.find(id, limit)
+	}
+	if err == nil && object.Hash() != id {
+		err = errors.New("its content does not match its id")
+	}
+	if _, system := errors.AsType[*fs.PathError](err); err == nil || system || errors.Is(err, ErrTooLarge) || errors.Is(err, ErrMissing) {
+		return object, err
+	}
+	return nil, fmt.Errorf("%w: object %s: %w", ErrDamaged, id, err)
+}
+
+func (s *Store) find(id plumbing.Hash, limit int64) (plumbing.EncodedObject, error) {
+	for _, p := range s.packs {
+		if err := p.open(s.deltaBases); errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		offset, err := p.file.FindOffset(id)
+		if err != nil {
+			continue
+		}
+		if size, err := p.file.GetSizeByOffset(offset); err != nil {
+			return nil, err
+		} else if size > limit {
+			return nil, ErrTooLarge
+		}
+		return p.file.Get(id)
+	}
+	return s.readLoose(id, limit)
+}
+
+func (s *Store) readLoose(id plumbing.Hash, limit int64) (plumbing.EncodedObject, error) {
+	name := id.String()
+	file, err := os.Open(filepath.Join(s.dir, name[:2], name[2:]))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w (%s)", ErrMissing, name)
+	} else if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	reader, err := objfile.NewReader(file)
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Close()
+	kind, size, err := reader.Header()
+	if err != nil {
+		return nil, err
+	} else if size > limit {
+		return nil, ErrTooLarge
+	}
+	object := &plumbing.MemoryObject{}
+	object.SetType(kind)
+	_, err = io.Copy(object, io.LimitReader(reader, size))
+	return object, err
+}
+
+// listPacks finds packs by their index, which git writes last. Small ones come
+// first: they are the recent ones, and often spare loading a large index.
+func (s *Store) listPacks() error {
+	for _, dir := range s.packDirs {
+		entries, err := os.ReadDir(dir)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		for _, entry := range entries {
+			name, isIndex := strings.CutSuffix(entry.Name(), ".idx")
+			stem := filepath.Join(dir, name)
+			if !isIndex || !strings.HasPrefix(name, "pack-") || slices.ContainsFunc(s.packs, func(p *pack) bool { return p.stem == stem }) {
+				continue
+			}
+			if info, err := entry.Info(); err == nil {
+				s.packs = append(s.packs, &pack{stem: stem, indexSize: info.Size()})
+			}
+		}
+	}
+	slices.SortStableFunc(s.packs, func(a, b *pack) int { return cmp.Compare(a.indexSize, b.indexSize) })
+	return nil
+}
+
+func (p *pack) open(deltaBases cache.Object) error {
+	if p.file != nil {
+		return nil
+	}
+	encoded, err := os.ReadFile(p.stem + ".idx")
+	if err != nil {
+		return err
+	}
+	index := idxfile.NewMemoryIndex()
+	if err := idxfile.NewDecoder(bytes.NewReader(encoded)).Decode(index); err != nil {
+		return err
+	}
+	file, err := osfs.Default.Open(p.stem + ".pack")
+	if err != nil {
+		return err
+	}
+	p.file = packfile.NewPackfileWithCache(index, nil, file, deltaBases, 0)
+	return nil
+}
+
+// Close releases the open packs. The Store can be used again afterwards.
+func (s *Store) Close() {
+	for _, p := range s.packs {
+		if p.file != nil {
+			p.file.Close()
+		}
+	}
+	s.packs = nil
+}

@@ -1,0 +1,124 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/coffer-sync/coffer/workspace/internal/gitcmd"
+)
+
+const scratchFolder = "coffer-scratch"
+
+// fixedFiles override the user's git settings, so that the mirror holds exact bytes
+// and no link, and git's memory stays bounded.
+var fixedFiles = map[string]string{
+	"HEAD":            "ref: " + headRef + "\n",
+	"info/attributes": "* -text -eol -filter -ident -working-tree-encoding\n",
+	"config": fmt.Sprintf(`[core]
+	repositoryformatversion = 0
+	bare = false
+	filemode = %t
+	symlinks = false
+	autocrlf = false
+	longpaths = true
+	logallrefupdates = false
+	splitIndex = false
+	bigFileThreshold = 8m
+	packedGitWindowSize = 8m
+	packedGitLimit = 48m
+	deltaBaseCacheLimit = 24m
+[gc]
+	auto = 0
+`, runtime.GOOS != "windows"),
+}
+
+// Prepare creates the workspace if it is missing, and clears what a killed process
+// left in it. The caller must be the only one that writes to it.
+func (r *Repo) Prepare() error {
+	if info, err := os.Lstat(r.gitPath()); err == nil && !info.IsDir() {
+		return fmt.Errorf("%w: .git is not a folder", ErrDamaged)
+	}
+	for _, folder := range []string{"objects/pack", "refs/heads", "info"} {
+		if err := os.MkdirAll(r.gitPath(folder), 0o700); err != nil {
+			return err
+		}
+	}
+	for name, content := range fixedFiles {
+		if current, _ := os.ReadFile(r.gitPath(name)); string(current) != content {
+			if err := os.WriteFile(r.gitPath(name), []byte(content), 0o600); err != nil {
+				return err
+			}
+		}
+	}
+	if err := errors.Join(r.removeLeftovers(), r.removeBrokenRefs()); err != nil {
+		return err
+	}
+	_, err := r.store.CheckPacks()
+	return err
+}
+
+func (r *Repo) removeLeftovers() error {
+	for _, folder := range []string{r.gitPath(), r.gitPath("objects", "pack")} {
+		entries, err := os.ReadDir(folder)
+		if err != nil {
+			return err
+		}
+		for _, entry := range entries {
+			name := entry.Name()
+			if name == scratchFolder || strings.HasSuffix(name, ".lock") || strings.HasSuffix(name, ".keep") ||
+				strings.HasPrefix(name, "tmp_") || strings.HasPrefix(name, ".") {
+				if err := os.RemoveAll(filepath.Join(folder, name)); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// removeBrokenRefs drops stale locks and half-written refs. The database, not a ref, knows the head.
+func (r *Repo) removeBrokenRefs() error {
+	return filepath.WalkDir(r.gitPath("refs"), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return ignoreMissing(err)
+		}
+		content, err := os.ReadFile(path)
+		if err == nil && (strings.HasSuffix(path, ".lock") || !plumbing.IsHash(strings.TrimSpace(string(content)))) {
+			err = os.Remove(path)
+		}
+		return ignoreMissing(err)
+	})
+}
+
+// Sound has git read every object and follow every ref. It is slow, and meant for after a failure.
+func (r *Repo) Sound(ctx context.Context) bool {
+	_, err := r.git.Run(ctx, nil, "fsck", "--connectivity-only", "--no-dangling")
+	if _, objected := errors.AsType[*gitcmd.ExitError](err); err != nil {
+		return !objected || ctx.Err() != nil
+	}
+	readAll, err := r.git.Command(ctx, "cat-file", "--batch-all-objects", "--unordered", "--batch")
+	if err != nil {
+		return true
+	}
+	readAll.Stdout = io.Discard
+	return readAll.Run() == nil || ctx.Err() != nil
+}
+
+// SetAside closes a damaged workspace and moves its repository to dest, where commits
+// that were never pushed may still be dug out.
+func (r *Repo) SetAside(dest string) error {
+	r.Close()
+	if err := os.MkdirAll(filepath.Dir(dest), 0o700); err != nil {
+		return err
+	}
+	return os.Rename(r.gitPath(), dest)
+}

@@ -1,0 +1,55 @@
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+)
+
+// The local names are fixed, whichever branch of the remote is synced.
+const (
+	headRef    = "refs/heads/main"
+	fetchedRef = "refs/remotes/origin/main"
+	keptPrefix = "refs/coffer/kept/"
+)
+
+// Head returns the commit that the working tree's branch names.
+func (r *Repo) Head() (ID, error) { return r.readRef(headRef) }
+
+// SetHead moves the working tree's branch.
+func (r *Repo) SetHead(commit ID) error { return r.writeRef(headRef, commit) }
+
+// Keep holds on to a commit that is about to leave the head's history.
+func (r *Repo) Keep(commit ID) error { return r.writeRef(keptPrefix+commit.String(), commit) }
+
+// Kept returns every commit that was given to Keep.
+func (r *Repo) Kept() ([]ID, error) {
+	refs, err := r.refs.Refs()
+	var kept []ID
+	for _, ref := range refs {
+		if strings.HasPrefix(ref.Name().String(), keptPrefix) {
+			kept = append(kept, ref.Hash())
+		}
+	}
+	return kept, ignoreMissing(err)
+}
+
+func (r *Repo) readRef(name string) (ID, error) {
+	ref, err := r.refs.Ref(plumbing.ReferenceName(name))
+	switch {
+	case errors.Is(err, plumbing.ErrReferenceNotFound):
+		return ID{}, nil
+	case err != nil:
+		return ID{}, fmt.Errorf("%w: %s: %w", ErrDamaged, name, err)
+	}
+	return ref.Hash(), nil
+}
+
+func (r *Repo) writeRef(name string, commit ID) error {
+	if current, err := r.readRef(name); err == nil && current == commit {
+		return nil
+	}
+	return r.refs.SetRef(plumbing.NewHashReference(plumbing.ReferenceName(name), commit), nil)
+}
