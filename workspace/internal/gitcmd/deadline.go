@@ -17,6 +17,9 @@ type limits struct {
 	now     func() time.Time
 }
 
+// maxTimeoutSeconds keeps a huge setting from overflowing, here and in curl.
+const maxTimeoutSeconds = 1e6
+
 func limitsFrom(env environment) limits {
 	l := limits{
 		first:   30 * time.Second,
@@ -25,7 +28,8 @@ func limitsFrom(env environment) limits {
 		poll:    250 * time.Millisecond,
 		now:     time.Now,
 	}
-	if limit, err := time.ParseDuration(env.get("COFFER_GIT_TIMEOUT") + "s"); err == nil && limit > 0 {
+	if seconds, err := strconv.ParseFloat(env.get("COFFER_GIT_TIMEOUT"), 64); err == nil && seconds > 0 {
+		limit := time.Duration(min(seconds, maxTimeoutSeconds) * float64(time.Second))
 		l.first, l.between = limit, limit
 	}
 	return l

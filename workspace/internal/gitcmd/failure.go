@@ -65,7 +65,7 @@ func newFailure(action, address string, x exchange) failure {
 
 func (f failure) explain() *fault.Error {
 	if line := f.find(damage); line != "" {
-		return f.failed(quote(line))
+		return f.failed(quote(line)).WithHint("check this machine's disk and its free space, then sync again")
 	}
 	if slices.ContainsFunc(f.host, hostDamage.MatchString) {
 		return f.failed("the remote repository is damaged: " + tellingLine(f.host)).WithHint("run `git fsck` in the remote repository")
@@ -84,7 +84,7 @@ func (f failure) explain() *fault.Error {
 // address and quoted names, where any words may occur.
 func (f failure) find(pattern *regexp.Regexp) string {
 	for _, line := range f.own {
-		words := strings.NewReplacer("'"+f.address+"'", "''", "To "+f.address, "").Replace(line)
+		words := strings.ReplaceAll(line, "'"+f.address+"'", "''") // it may hold a quote itself
 		if !strings.HasPrefix(line, "From ") && pattern.MatchString(quotedText.ReplaceAllString(words, " ''")) {
 			return line
 		}
@@ -93,7 +93,8 @@ func (f failure) find(pattern *regexp.Regexp) string {
 }
 
 func (f failure) failed(cause string) *fault.Error {
-	return fault.New(fault.GitFailed, "cannot %s %s: %s", f.action, shorten(f.address), cause).Because(f.exit)
+	return fault.New(fault.GitFailed, "cannot %s %s: %s", f.action, shorten(f.address), cause).Because(f.exit).
+		WithHint("to see whether git itself can use the remote, run `git ls-remote %s`", shellWord(f.address))
 }
 
 func (f failure) unreachable(reach fault.Reach, cause, hint string) *fault.Error {
