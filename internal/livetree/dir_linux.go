@@ -1,8 +1,11 @@
 package livetree
 
 import (
+	"bytes"
+	"encoding/binary"
 	"io"
 	"os"
+	"slices"
 
 	"golang.org/x/sys/unix"
 )
@@ -34,12 +37,24 @@ func (d dir) names() ([]string, error) {
 		if err != nil || n == 0 {
 			return names, err
 		}
-		if names == nil {
-			const typicalEntryBytes = 32
-			names = make([]string, 0, n/typicalEntryBytes)
-		}
-		_, _, names = unix.ParseDirent(buf[:n], -1, names)
+		names = appendNames(names, buf[:n])
 	}
+}
+
+// appendNames reads linux_dirent64 records. unix.ParseDirent drops those with inode zero,
+// which some FUSE disks give to real files, and these would look deleted.
+func appendNames(names []string, records []byte) []string {
+	const lengthOffset, nameOffset, typicalLength = 16, 19, 32
+	names = slices.Grow(names, len(records)/typicalLength)
+	for len(records) > 0 {
+		length := binary.NativeEndian.Uint16(records[lengthOffset:])
+		name, _, _ := bytes.Cut(records[nameOffset:length], []byte{0})
+		if string(name) != "." && string(name) != ".." {
+			names = append(names, string(name))
+		}
+		records = records[length:]
+	}
+	return names
 }
 
 // syncDisk flushes everything on the folder's file system.
