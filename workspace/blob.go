@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -60,6 +61,12 @@ func (r *Repo) ReadFile(id ID, limit int64) ([]byte, error) {
 	content := make([]byte, object.Size())
 	_, err = io.ReadFull(reader, content)
 	return content, err
+}
+
+// HasFile reports whether the workspace holds a file's content.
+func (r *Repo) HasFile(id ID) bool {
+	_, err := r.ReadFile(id, 0)
+	return err == nil || errors.Is(err, ErrTooLarge)
 }
 
 // MergeText merges two edits of a text line by line. It reports false if they overlap.

@@ -13,6 +13,19 @@ func (r *Repo) Diff(from, to ID) ([]Change, error) {
 	return changes, err
 }
 
+// DiffCommits is Diff for the trees of two commits.
+func (r *Repo) DiffCommits(from, to ID) ([]Change, error) {
+	before, err := r.TreeOf(from)
+	if err != nil {
+		return nil, err
+	}
+	after, err := r.TreeOf(to)
+	if err != nil {
+		return nil, err
+	}
+	return r.Diff(before, after)
+}
+
 // Files lists every file of the folder at path in tree, as additions.
 func (r *Repo) Files(tree ID, path string) ([]Change, error) {
 	folder, err := r.Folder(tree, path)

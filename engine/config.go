@@ -1,0 +1,180 @@
+package engine
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/coffer-sync/coffer/engine/internal/area"
+	"github.com/coffer-sync/coffer/engine/internal/state"
+	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/workspace"
+)
+
+// Config is how this machine syncs. It is not itself synced.
+type Config struct {
+	Remote            string `json:"remote"`
+	Branch            string `json:"branch"`
+	Enabled           bool   `json:"enabled"`
+	Auto              bool   `json:"auto"`
+	IntervalSeconds   int    `json:"interval_seconds"`
+	PollRemoteSeconds int    `json:"poll_remote_seconds"`
+	QuietSeconds      int    `json:"quiet_seconds"`
+	MaxFileMB         int    `json:"max_file_mb"`
+}
+
+// ConfigChange holds the settings to change; nil fields stay as they are.
+type ConfigChange struct {
+	Remote            *string `json:"remote"`
+	Branch            *string `json:"branch"`
+	Enabled           *bool   `json:"enabled"`
+	Auto              *bool   `json:"auto"`
+	IntervalSeconds   *int    `json:"interval_seconds"`
+	PollRemoteSeconds *int    `json:"poll_remote_seconds"`
+	QuietSeconds      *int    `json:"quiet_seconds"`
+	MaxFileMB         *int    `json:"max_file_mb"`
+	// Create makes a bare repository at the remote's local path, if there is none.
+	Create bool `json:"-"`
+}
+
+const configRecord = state.Record[Config]("config")
+
+var defaultConfig = Config{Branch: "main", IntervalSeconds: 300, PollRemoteSeconds: 15, QuietSeconds: 5, MaxFileMB: 100}
+
+// Config returns the settings.
+func (v *Vault) Config(ctx context.Context) (Config, error) {
+	return configRecord.Load(ctx, v.state, defaultConfig)
+}
+
+// Configure changes the settings. A new remote, or one that is being turned on, must answer first.
+func (v *Vault) Configure(ctx context.Context, change ConfigChange) (Config, error) {
+	before, err := v.Config(ctx)
+	if err != nil {
+		return before, err
+	}
+	if change.Remote != nil {
+		url, err := v.settleRemote(*change.Remote)
+		if err != nil {
+			return before, err
+		}
+		change.Remote = &url
+		if before.Remote == "" && change.Enabled == nil {
+			change.Enabled = new(true)
+		}
+	}
+	after := before
+	if err := change.apply(&after); err != nil {
+		return before, err
+	}
+	if after.Remote != "" && (after.remote() != before.remote() || after.Enabled && !before.Enabled || change.Create) {
+		if err := v.reach(ctx, after.remote(), change.Create); err != nil {
+			return before, err
+		}
+	}
+	return configRecord.Update(ctx, v.state, defaultConfig, change.apply)
+}
+
+func (c ConfigChange) apply(config *Config) error {
+	setIfGiven(&config.Remote, c.Remote)
+	setIfGiven(&config.Branch, c.Branch)
+	setIfGiven(&config.Enabled, c.Enabled)
+	setIfGiven(&config.Auto, c.Auto)
+	setIfGiven(&config.IntervalSeconds, c.IntervalSeconds)
+	setIfGiven(&config.PollRemoteSeconds, c.PollRemoteSeconds)
+	setIfGiven(&config.QuietSeconds, c.QuietSeconds)
+	setIfGiven(&config.MaxFileMB, c.MaxFileMB)
+	return config.check()
+}
+
+func setIfGiven[T any](field, value *T) {
+	if value != nil {
+		*field = *value
+	}
+}
+
+func (c Config) check() error {
+	const week = 7 * 24 * 60 * 60
+	for _, limit := range []struct {
+		flag               string
+		value, least, most int
+	}{
+		{"interval", c.IntervalSeconds, 5, week},
+		{"poll", c.PollRemoteSeconds, 5, week},
+		{"quiet", c.QuietSeconds, 1, week},
+		{"max-file-mb", c.MaxFileMB, 1, 1 << 20},
+	} {
+		if limit.value < limit.least || limit.value > limit.most {
+			return fault.New(fault.ConfigInvalid, "%s must be from %d to %d, not %d", limit.flag, limit.least, limit.most, limit.value).
+				WithHint("for example: coffer sync config --%s %d", limit.flag, min(max(limit.value, limit.least), limit.most))
+		}
+	}
+	remote := c.remote()
+	if remote.URL == "" {
+		if c.Enabled {
+			return errNoRemote()
+		}
+		remote.URL = "unset" // the branch is still checked
+	}
+	return remote.Check()
+}
+
+func (c Config) remote() workspace.Remote { return workspace.Remote{URL: c.Remote, Branch: c.Branch} }
+
+// checkReady refuses a run while sync is not set up or is turned off.
+func (c Config) checkReady() error {
+	switch {
+	case c.Remote == "":
+		return errNoRemote()
+	case !c.Enabled:
+		return fault.New(fault.NotConfigured, "sync is turned off on this machine").WithHint("turn it on: coffer sync config --enable")
+	}
+	return nil
+}
+
+func errNoRemote() error {
+	return fault.New(fault.NotConfigured, "this vault has no remote yet").
+		WithHint("give it one: coffer sync init git@host:you/vault.git, or coffer sync init ~/vault.git --create")
+}
+
+// settleRemote makes a local path independent of the folder in which it was typed.
+func (v *Vault) settleRemote(url string) (string, error) {
+	url = strings.TrimSpace(url)
+	if err := (workspace.Remote{URL: url, Branch: defaultConfig.Branch}).Check(); err != nil {
+		return "", err
+	}
+	path, isLocal := workspace.LocalPath(url)
+	if !isLocal {
+		return url, nil
+	}
+	absolute, err := filepath.Abs(v.expandTilde(path))
+	if err != nil {
+		return "", err
+	}
+	for _, folder := range append([]string{"sync"}, trees...) {
+		if area.Within(filepath.ToSlash(absolute), filepath.ToSlash(v.path(folder))) {
+			return "", fault.New(fault.ConfigInvalid, "the remote cannot be inside %s", v.path(folder)).WithHint("choose a path outside the vault, such as ~/vault.git")
+		}
+	}
+	if path != url {
+		return url, nil // a file:// URL
+	}
+	return absolute, nil
+}
+
+func (v *Vault) expandTilde(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
+		return v.opts.Home + rest
+	}
+	return path
+}
+
+func (v *Vault) reach(ctx context.Context, remote workspace.Remote, create bool) error {
+	if create {
+		if err := workspace.CreateRemote(ctx, v.opts.Env, remote); err != nil {
+			return err
+		}
+	}
+	_, err := workspace.Probe(ctx, v.opts.Env, remote)
+	return err
+}

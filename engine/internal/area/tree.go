@@ -1,0 +1,214 @@
+package area
+
+import (
+	"context"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/coffer-sync/coffer/engine/internal/state"
+	"github.com/coffer-sync/coffer/internal/githash"
+	"github.com/coffer-sync/coffer/internal/livetree"
+	"github.com/coffer-sync/coffer/workspace"
+)
+
+// A tree that had this many files and is suddenly empty is more likely unmounted than cleared.
+const suspiciousDeletions = 10
+
+// Tree is the area of one folder of files, such as knowledge.
+type Tree struct {
+	Name  string
+	Live  *livetree.Tree
+	Repo  *workspace.Repo
+	State *state.Store
+	// ReadOnly leaves the disk and the stat cache as they are.
+	ReadOnly bool
+	// ConfirmDeletes exports the deletions of a tree that would be held.
+	ConfirmDeletes bool
+	// Refill imports afresh a tree that would be held.
+	Refill   bool
+	Progress func(step string, done, total int)
+
+	scan *livetree.Scan
+}
+
+// Owns implements Area.
+func (t *Tree) Owns(path string) bool { return Within(path, t.Name) }
+
+// Hides implements Files.
+func (t *Tree) Hides(path string) bool {
+	_, hidden := t.scan.Hides(t.relative(path))
+	return hidden
+}
+
+func (t *Tree) relative(path string) string { return strings.TrimPrefix(path[len(t.Name):], "/") }
+
+// Changes scans the tree and compares it with the base.
+func (t *Tree) Changes(ctx context.Context, since Since) (Local, error) {
+	if err := t.rescan(ctx); err != nil {
+		return Local{}, err
+	}
+	base, err := t.Repo.Folder(since.Base, t.Name)
+	if err != nil {
+		return Local{}, err
+	}
+	c := comparison{Tree: t, previouslyHidden: since.Hidden}
+	if err := c.folder(t.Name+"/", base, t.scan.Root); err != nil {
+		return Local{}, err
+	}
+	if vanished := t.scan.Missing && !base.IsZero() || t.scan.Files == 0 && len(c.Edits) >= suspiciousDeletions; vanished {
+		if !t.ConfirmDeletes && !t.Refill {
+			return Local{Held: t.Name}, nil
+		}
+		if err := c.release(); err != nil {
+			return Local{}, err
+		}
+	}
+	for _, skip := range t.scan.Skipped {
+		c.Skipped = append(c.Skipped, Skip{strings.TrimSuffix(t.Name+"/"+skip.Path, "/"), string(skip.Reason)})
+	}
+	c.Notes = rescueNotes(t.scan.Rescued)
+	return c.Local, nil
+}
+
+func (t *Tree) rescan(ctx context.Context) error {
+	cache, err := t.State.StatCache(ctx, t.Name)
+	if err != nil {
+		return err
+	}
+	progress := func(files int) { t.Progress("reading "+t.Name, files, 0) }
+	if t.scan, err = t.Live.Scan(ctx, livetree.ScanOptions{Cache: cache, ReadOnly: t.ReadOnly, Progress: progress}); err != nil || t.ReadOnly {
+		return err
+	}
+	return t.State.UpdateStatCache(ctx, t.Name, t.scan.CacheChanges)
+}
+
+func rescueNotes(paths []string) (notes []string) {
+	for _, path := range paths {
+		notes = append(notes, "an edit made at the instant of an import was saved as "+path)
+	}
+	return notes
+}
+
+// comparison collects how a scan differs from the base.
+type comparison struct {
+	*Tree
+	Local
+	previouslyHidden []string
+}
+
+// release lets a vanished tree sync again, one way or the other.
+func (c *comparison) release() error {
+	if c.Refill {
+		for _, edit := range c.Edits {
+			c.Forget = append(c.Forget, edit.Path)
+		}
+		c.Edits = nil
+	}
+	if !c.scan.Missing || c.ReadOnly {
+		return nil
+	}
+	if err := os.Mkdir(c.Live.Root, 0o700); !os.IsExist(err) {
+		return err
+	}
+	return nil // a dangling link is the user's to mend
+}
+
+func (c *comparison) folder(prefix string, base workspace.ID, live *livetree.Folder) error {
+	var nodes []livetree.Node
+	if live != nil {
+		if live.ID == base {
+			return nil
+		}
+		nodes = live.Entries
+	}
+	rows, err := c.Repo.List(base)
+	for err == nil && len(rows)+len(nodes) > 0 {
+		var row workspace.Row
+		var node livetree.Node
+		order := nextInOrder(rows, nodes)
+		if order <= 0 {
+			row, rows = rows[0], rows[1:]
+			node.Name = row.Name
+		}
+		if order >= 0 {
+			node, nodes = nodes[0], nodes[1:]
+		}
+		switch {
+		case row.Entry == node.Entry:
+		case row.IsFolder() || node.IsFolder():
+			err = c.folder(prefix+node.Name+"/", row.ID, node.Folder)
+		default:
+			c.file(prefix+node.Name, row.Entry, node.Entry)
+		}
+	}
+	return err
+}
+
+// nextInOrder is negative if the next name is only in rows, and positive if only in nodes.
+func nextInOrder(rows []workspace.Row, nodes []livetree.Node) int {
+	if len(rows) == 0 || len(nodes) == 0 {
+		return len(nodes) - len(rows)
+	}
+	return githash.Compare(rows[0].Name, rows[0].IsFolder(), nodes[0].Name, nodes[0].IsFolder())
+}
+
+func (c *comparison) file(path string, base, live workspace.Entry) {
+	if !live.Exists() {
+		c.absent(path)
+		return
+	}
+	if base.IsFile() && live.Mode != base.Mode && !c.Live.KeepsExecBit() {
+		if live.Mode = base.Mode; live == base {
+			return
+		}
+	}
+	tree := c.Tree
+	c.Edits = append(c.Edits, Edit{workspace.Edit{Path: path, Entry: live}, func() (io.ReadCloser, int64, error) { return tree.open(path) }})
+}
+
+// absent decides what it means that the scan lacks a file of the base.
+func (c *comparison) absent(path string) {
+	relative := c.relative(path)
+	switch {
+	case coveredBy(relative, c.isSkippedOnDisk):
+	case c.Hides(path), coveredBy(path, c.wasHidden):
+		c.Forget = append(c.Forget, path)
+	default:
+		c.Edits = append(c.Edits, Edit{Edit: workspace.Edit{Path: path}})
+	}
+}
+
+func (c *comparison) isSkippedOnDisk(relative string) bool {
+	_, found := slices.BinarySearchFunc(c.scan.Skipped, relative, func(s livetree.Skip, path string) int { return strings.Compare(s.Path, path) })
+	return found
+}
+
+func (c *comparison) wasHidden(path string) bool {
+	_, found := slices.BinarySearch(c.previouslyHidden, path)
+	return found
+}
+
+// coveredBy reports whether listed holds for path, a folder above it, or the empty path.
+func coveredBy(path string, listed func(string) bool) bool {
+	for !listed(path) {
+		if path == "" {
+			return false
+		}
+		path = path[:max(strings.LastIndexByte(path, '/'), 0)]
+	}
+	return true
+}
+
+func (t *Tree) open(path string) (io.ReadCloser, int64, error) {
+	file, info, err := t.scan.Open(t.relative(path))
+	if err != nil {
+		return nil, 0, err
+	}
+	if info.Size() > t.Live.MaxFileBytes {
+		file.Close()
+		return nil, 0, ErrChanged
+	}
+	return file, info.Size(), nil
+}

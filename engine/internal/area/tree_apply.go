@@ -1,0 +1,96 @@
+package area
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"github.com/coffer-sync/coffer/internal/livetree"
+	"github.com/coffer-sync/coffer/workspace"
+)
+
+const ignoreFile = ".cofferignore"
+
+// Apply writes incoming files through the guarded write.
+func (t *Tree) Apply(ctx context.Context, changes []workspace.Change) (Outcome, error) {
+	outcome := Outcome{Unapplied: map[string]error{}}
+	var removals, writes []workspace.Change
+	for _, change := range changes {
+		switch reason := t.refusal(change); {
+		case reason != "":
+			outcome.Unapplied[change.Path] = &Skip{change.Path, reason}
+		case change.To.Exists():
+			writes = append(writes, change)
+		default:
+			removals = append(removals, change)
+		}
+	}
+	if t.ReadOnly {
+		return outcome, nil
+	}
+	batch := t.Live.NewBatch()
+	for _, change := range removals {
+		outcome.note(change.Path, batch.Remove(t.relative(change.Path), change.From))
+	}
+	if err := t.write(ctx, batch, writes, &outcome); err != nil {
+		batch.Abort()
+		return outcome, err
+	}
+	failed, err := batch.Commit()
+	for relative, failure := range failed {
+		outcome.note(t.Name+"/"+relative, failure)
+	}
+	for _, change := range changes {
+		outcome.Again = outcome.Again || path.Base(change.Path) == ignoreFile && outcome.Unapplied[change.Path] == nil
+	}
+	outcome.Notes = rescueNotes(batch.Rescued())
+	return outcome, err
+}
+
+// refusal returns why an incoming change is skipped, or nothing.
+func (t *Tree) refusal(change workspace.Change) string {
+	switch {
+	case change.To.Mode == filemode.Symlink:
+		return "a symbolic link on the remote"
+	case change.To.Mode == filemode.Submodule:
+		return "a submodule on the remote"
+	case change.Path == t.Name:
+		return "a file on the remote, where the folder belongs"
+	}
+	reason, _ := t.scan.Hides(t.relative(change.Path))
+	return string(reason)
+}
+
+func (t *Tree) write(ctx context.Context, batch *livetree.Batch, writes []workspace.Change, outcome *Outcome) error {
+	ids := make([]workspace.ID, len(writes))
+	for i, change := range writes {
+		ids[i] = change.To.ID
+	}
+	step := "writing " + t.Name
+	return t.Repo.StreamFiles(ctx, ids, func(i int, size int64, content io.Reader) error {
+		change := writes[i]
+		err := batch.Write(t.relative(change.Path), change.From, change.To, size, content)
+		if errors.Is(err, livetree.ErrBadContent) && ctx.Err() == nil {
+			return fmt.Errorf("%w: %s: %w", workspace.ErrDamaged, change.Path, err)
+		}
+		outcome.note(change.Path, err)
+		t.Progress(step, i+1, len(writes))
+		return ctx.Err()
+	})
+}
+
+// note records the guarded write's answer for a path.
+func (o *Outcome) note(path string, err error) {
+	if skip, ok := errors.AsType[*livetree.SkipError](err); ok {
+		err = &Skip{path, string(skip.Reason)}
+	} else if errors.Is(err, livetree.ErrChanged) {
+		err = ErrChanged
+	}
+	if err != nil {
+		o.Unapplied[path] = err
+	}
+}

@@ -1,0 +1,156 @@
+// Package history finds past versions of a vault, and works out the edits that bring them back.
+package history
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/coffer-sync/coffer/engine/internal/area"
+	"github.com/coffer-sync/coffer/engine/internal/merge"
+	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/workspace"
+)
+
+// Past is all the history that a machine has.
+type Past struct {
+	Repo  *workspace.Repo
+	Areas area.Set
+	// Heads holds the head, then the heads that joins and squashes replaced.
+	Heads []workspace.ID
+}
+
+// ShortID is how a commit is shown and typed.
+func ShortID(commit workspace.ID) string { return commit.String()[:7] }
+
+// first returns the newest commit that matches, or nil.
+func (p Past) first(matches func(*workspace.Commit) (bool, error)) (found *workspace.Commit, err error) {
+	err = p.Repo.Walk(p.Heads, func(c *workspace.Commit) (bool, error) {
+		ok, err := matches(c)
+		if ok {
+			found = c
+		}
+		return !ok, err
+	})
+	return found, err
+}
+
+// Commit finds a commit by the start of its id.
+func (p Past) Commit(prefix string) (*workspace.Commit, error) {
+	var matches []*workspace.Commit
+	err := p.Repo.Walk(p.Heads, func(c *workspace.Commit) (bool, error) {
+		if strings.HasPrefix(c.ID.String(), strings.ToLower(prefix)) {
+			matches = append(matches, c)
+		}
+		return len(prefix) >= 4, nil
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case len(matches) == 1 && len(prefix) >= 4:
+		return matches[0], nil
+	case len(matches) == 0:
+		return nil, fault.New(fault.NotFound, "no commit begins with %q", prefix).WithHint("list the commits: coffer sync log")
+	}
+	return nil, fault.New(fault.Usage, "%q is too short to name one commit", prefix).WithHint("type more of its id")
+}
+
+// Point finds the commit that text names: by its id, or as the last one at a time.
+func (p Past) Point(text string, now time.Time) (*workspace.Commit, error) {
+	at, isTime := parseTime(text, now)
+	if !isTime {
+		if strings.Trim(strings.ToLower(text), "0123456789abcdef") != "" {
+			return nil, fault.New(fault.Usage, "%q is neither a commit nor a time", text).
+				WithHint(`write a time as 2026-07-10, "2026-07-10 14:30", or as an age: 90m, 3h, 2d`)
+		}
+		return p.Commit(text)
+	}
+	found, err := p.first(func(c *workspace.Commit) (bool, error) { return !c.Time.After(at), nil })
+	if err == nil && found == nil {
+		err = fault.New(fault.NotFound, "the vault has no history as old as %s", at.Format(time.DateTime)).WithHint("list the commits: coffer sync log")
+	}
+	return found, err
+}
+
+// parseTime reads a moment in now's zone. A date alone means the end of that day.
+func parseTime(text string, now time.Time) (time.Time, bool) {
+	// At most three digits, as "1234d" is also the start of a commit id.
+	if age := regexp.MustCompile(`^(\d{1,3}) ?([smhdw])( ago)?$`).FindStringSubmatch(text); age != nil {
+		units := map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour, "w": 7 * 24 * time.Hour}
+		count, _ := strconv.Atoi(age[1])
+		return now.Add(-time.Duration(count) * units[age[2]]), true
+	}
+	if day, err := time.ParseInLocation(time.DateOnly, text, now.Location()); err == nil {
+		return day.AddDate(0, 0, 1).Add(-time.Second), true
+	}
+	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
+		if at, err := time.ParseInLocation(layout, text, now.Location()); err == nil {
+			return at, true
+		}
+	}
+	return time.Time{}, false
+}
+
+// Changes returns what a commit changed of the vault's content. A merge changes nothing of its own.
+func (p Past) Changes(c *workspace.Commit) ([]workspace.Change, error) {
+	if merge.IsMerge(c) {
+		return nil, nil
+	}
+	var before workspace.ID
+	if len(c.Parents) > 0 {
+		var err error
+		if before, err = p.Repo.TreeOf(c.Parents[0]); err != nil {
+			return nil, err
+		}
+	}
+	changes, err := p.Repo.Diff(before, c.Tree)
+	return p.Areas.Content(changes), err
+}
+
+// LastExport returns a machine's newest commit that changed content and can be undone.
+func (p Past) LastExport(machine string) (*workspace.Commit, error) {
+	p.Heads = p.Heads[:1]
+	found, err := p.first(func(c *workspace.Commit) (bool, error) {
+		if c.MachineID != machine || len(c.Parents) == 0 {
+			return false, nil
+		}
+		changes, err := p.Changes(c)
+		return len(changes) > 0, err
+	})
+	if err == nil && found == nil {
+		err = fault.New(fault.NotFound, "this machine has synced no change that can be undone").WithHint("name another machine's commit: coffer sync undo COMMIT")
+	}
+	return found, err
+}
+
+// Holding returns the newest commit that has a file or a folder at path.
+func (p Past) Holding(path string) (*workspace.Commit, error) {
+	found, err := p.first(func(c *workspace.Commit) (bool, error) {
+		files, err := filesAt(p.Repo, c.Tree, path)
+		return len(files) > 0, err
+	})
+	if err == nil && found == nil {
+		err = fault.New(fault.NotFound, "%s has never been synced", path).WithHint("list what was deleted: coffer sync log --deleted")
+	}
+	return found, err
+}
+
+// filesAt returns the file at path, or every file under it.
+func filesAt(repo *workspace.Repo, tree workspace.ID, path string) ([]workspace.Edit, error) {
+	if file, err := repo.File(tree, path); err != nil {
+		return nil, err
+	} else if file.Exists() {
+		return []workspace.Edit{{Path: path, Entry: file}}, nil
+	}
+	changes, err := repo.Files(tree, path)
+	return asEdits(changes), err
+}
+
+func asEdits(changes []workspace.Change) []workspace.Edit {
+	edits := make([]workspace.Edit, len(changes))
+	for i, change := range changes {
+		edits[i] = workspace.Edit{Path: change.Path, Entry: change.To}
+	}
+	return edits
+}

@@ -1,0 +1,99 @@
+package history
+
+import (
+	"context"
+
+	"github.com/coffer-sync/coffer/engine/internal/area"
+	"github.com/coffer-sync/coffer/engine/internal/merge"
+	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/workspace"
+)
+
+// At returns the edits that give the files at or under path their versions in a commit.
+// Files that were added since then stay.
+func (p Past) At(commit *workspace.Commit, path string) ([]workspace.Edit, error) {
+	edits, err := filesAt(p.Repo, commit.Tree, path)
+	if err == nil && len(edits) == 0 {
+		err = fault.New(fault.NotFound, "%s did not exist at commit %s", path, ShortID(commit.ID)).WithHint("see when it did: coffer sync log %s", path)
+	}
+	return edits, err
+}
+
+// Previous returns the edits that take a file back one version, or that bring back what
+// a folder lost in its latest deletion.
+func (p Past) Previous(path string) ([]workspace.Edit, error) {
+	head, err := p.Repo.TreeOf(p.Heads[0])
+	if err != nil {
+		return nil, err
+	}
+	current, err := p.Repo.File(head, path)
+	if err != nil {
+		return nil, err
+	}
+	var edits []workspace.Edit
+	_, err = p.first(func(c *workspace.Commit) (bool, error) {
+		file, err := p.Repo.File(c.Tree, path)
+		if err != nil {
+			return false, err
+		}
+		if file.IsFile() && file != current {
+			edits = []workspace.Edit{{Path: path, Entry: file}}
+		} else if !current.Exists() {
+			edits, err = p.lostFrom(c, head, path)
+		}
+		return len(edits) > 0, err
+	})
+	return edits, err
+}
+
+// lostFrom returns the files under folder that a commit deleted and head still lacks.
+func (p Past) lostFrom(c *workspace.Commit, head workspace.ID, folder string) ([]workspace.Edit, error) {
+	changes, err := p.Changes(c)
+	if err != nil {
+		return nil, err
+	}
+	var lost []workspace.Edit
+	for _, change := range changes {
+		if change.To.Exists() || !area.Within(change.Path, folder) {
+			continue
+		}
+		if now, err := p.Repo.File(head, change.Path); err != nil {
+			return nil, err
+		} else if !now.Exists() {
+			lost = append(lost, workspace.Edit{Path: change.Path, Entry: change.From})
+		}
+	}
+	return lost, nil
+}
+
+// CheckUndoable refuses a commit that has no single state before it.
+func CheckUndoable(c *workspace.Commit) error {
+	if len(c.Parents) == 0 || merge.IsMerge(c) {
+		return fault.New(fault.Usage, "commit %s joins or merges machines, and is not a change to undo", ShortID(c.ID)).
+			WithHint("pick a commit from `coffer sync log`")
+	}
+	return nil
+}
+
+// Undo returns the edits that take a commit's changes out of head, and the paths where a later edit stays instead.
+func Undo(ctx context.Context, rules merge.Rules, head workspace.ID, c *workspace.Commit) (edits []workspace.Edit, kept []string, err error) {
+	present, err := rules.Repo.TreeOf(head)
+	if err != nil {
+		return nil, nil, err
+	}
+	before, err := rules.Repo.TreeOf(c.Parents[0])
+	if err != nil {
+		return nil, nil, err
+	}
+	// Merging with the commit as the base reverses it; the present, as the newer side, wins any conflict.
+	rules.Choice = merge.Choice{Ours: true}
+	merged, err := rules.ThreeWay(ctx, c.Tree, merge.Side{Tree: present}, merge.Side{Tree: before, Commit: c.Parents[0]})
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, conflict := range merged.Conflicts {
+		kept = append(kept, conflict.Path)
+	}
+	changes, err := rules.Repo.Diff(present, merged.Tree)
+	return asEdits(rules.Areas.Content(changes)), kept, err
+}

@@ -1,0 +1,55 @@
+package merge
+
+import (
+	"slices"
+
+	"github.com/coffer-sync/coffer/engine/internal/area"
+)
+
+// Choice is a person's answer to a file that meets a folder of the same name.
+type Choice struct {
+	Ours, Theirs bool
+	// Paths limits the answer to clashes at or under them. Empty means all.
+	Paths []string
+}
+
+func (c Choice) covers(clash string) bool {
+	named := slices.ContainsFunc(c.Paths, func(path string) bool { return area.Within(clash, path) || area.Within(path, clash) })
+	return (c.Ours || c.Theirs) && (len(c.Paths) == 0 || named)
+}
+
+// settleClashes applies the choice, and returns the clashes that it leaves.
+func (m *merger) settleClashes() (open []string, err error) {
+	for _, clash := range m.Clashes() {
+		if !m.Choice.covers(clash) {
+			open = append(open, clash)
+		} else if err := m.settle(clash); err != nil {
+			return nil, err
+		}
+	}
+	return open, nil
+}
+
+// settle takes the chosen side at and under clash. Each file that gives way is recorded, so that it can be restored.
+func (m *merger) settle(clash string) error {
+	for _, fork := range m.Forks {
+		if !area.Within(fork.Path, clash) {
+			continue
+		}
+		winner, loser, err := m.claims(fork)
+		if err != nil {
+			return err
+		}
+		if m.Choice.Theirs {
+			winner, loser = loser, winner
+		}
+		if merged, _ := m.Result(fork.Path); merged.Exists() && !winner.Exists() {
+			if winner.by == "" { // the winner never had this path
+				winner.by, winner.at = m.Machine, m.Now
+			}
+			m.record(fork.Path, winner, loser)
+		}
+		m.Set(fork.Path, winner.Entry)
+	}
+	return nil
+}

@@ -1,0 +1,74 @@
+package run
+
+import (
+	"context"
+
+	"github.com/coffer-sync/coffer/workspace"
+)
+
+// fetch is the run's first fetch, which is under way while the vault is scanned.
+type fetch struct {
+	cancel context.CancelFunc
+	done   chan struct{}
+	head   workspace.ID
+	err    error
+}
+
+func (r *run) startFetch(ctx context.Context) *fetch {
+	ctx, cancel := context.WithCancel(ctx)
+	f := &fetch{cancel: cancel, done: make(chan struct{})}
+	go func() {
+		defer close(f.done)
+		f.head, f.err = r.fetch(ctx)
+	}()
+	return f
+}
+
+func (r *run) fetch(ctx context.Context) (workspace.ID, error) {
+	head, err := r.Repo.Fetch(ctx, r.Remote, func(done, total int) { r.Progress("receiving", done, total) })
+	if err != nil {
+		return head, transportError{err}
+	}
+	return head, nil
+}
+
+func (f *fetch) wait() (workspace.ID, error) {
+	<-f.done
+	return f.head, f.err
+}
+
+func (f *fetch) stop() {
+	f.cancel()
+	<-f.done
+}
+
+// mirror updates the working tree while the run pushes and imports.
+type mirror struct {
+	repo   *workspace.Repo
+	commit workspace.ID
+	done   chan struct{}
+	err    error
+}
+
+func (m *mirror) start(ctx context.Context, commit workspace.ID) {
+	if commit == m.commit {
+		return
+	}
+	previous, done := m.done, make(chan struct{})
+	m.commit, m.done = commit, done
+	go func() {
+		defer close(done)
+		if previous != nil {
+			<-previous
+		}
+		m.err = m.repo.Mirror(ctx, commit)
+	}()
+}
+
+// wait returns the error of the last update.
+func (m *mirror) wait() error {
+	if m.done != nil {
+		<-m.done
+	}
+	return m.err
+}

@@ -1,0 +1,111 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/coffer-sync/coffer/engine/internal/area"
+	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/workspace"
+)
+
+// importHead applies what differs between the base and the head. A path that is not
+// applied keeps its old base, so every later run looks at it again.
+func (r *run) importHead(ctx context.Context) error {
+	head, err := r.headSide()
+	if err != nil {
+		return err
+	}
+	changes, err := r.Repo.Diff(r.base, head.Tree)
+	if err != nil {
+		return err
+	}
+	unapplied, err := r.apply(ctx, changes)
+	if err != nil {
+		return err
+	}
+	var exceptions []workspace.Edit
+	var failed []string
+	for _, change := range changes {
+		cause := unapplied[change.Path]
+		if cause == nil {
+			if r.Areas.IsContent(change.Path) {
+				r.Received = append(r.Received, change)
+			}
+			continue
+		}
+		exceptions = append(exceptions, workspace.Edit{Path: change.Path, Entry: change.From})
+		if skip, ok := errors.AsType[*area.Skip](cause); ok {
+			r.Declined = append(r.Declined, *skip)
+		} else if errors.Is(cause, area.ErrChanged) {
+			r.Again = true
+		} else if !errors.Is(cause, errHeld) {
+			failed = append(failed, change.Path)
+		}
+	}
+	r.position.BaseCommit, r.position.Exceptions = head.Commit, exceptions
+	if err := r.record(ctx); err != nil {
+		return err
+	}
+	if len(failed) > 0 {
+		return writeFailure(failed, unapplied[failed[0]])
+	}
+	if i := slices.IndexFunc(r.Received, func(c workspace.Change) bool { return !c.To.Exists() }); i >= 0 {
+		r.Deleter, err = r.Repo.Writer(head.Commit, r.Received[i].Path)
+	}
+	return err
+}
+
+var errHeld = errors.New("its tree is held")
+
+func (r *run) apply(ctx context.Context, changes []workspace.Change) (map[string]error, error) {
+	if len(changes) == 0 {
+		return nil, nil
+	}
+	release, err := r.VaultLock.Acquire(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	unapplied := map[string]error{}
+	for _, a := range r.Areas {
+		var owned []workspace.Change
+		for _, change := range changes {
+			if owns := a.Owns(change.Path); owns && r.heldAreas[a] {
+				unapplied[change.Path] = errHeld
+			} else if owns {
+				owned = append(owned, change)
+			}
+		}
+		if len(owned) == 0 {
+			continue
+		}
+		outcome, err := a.Apply(ctx, owned)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(unapplied, outcome.Unapplied)
+		r.Again, r.Notes = r.Again || outcome.Again, append(r.Notes, outcome.Notes...)
+	}
+	return unapplied, nil
+}
+
+func writeFailure(paths []string, cause error) error {
+	what := paths[0]
+	if len(paths) > 1 {
+		what = fmt.Sprintf("%s and %d more", what, len(paths)-1)
+	}
+	// The system's own message names a temporary file, which means nothing to the user.
+	if failure, ok := errors.AsType[*fs.PathError](cause); ok {
+		cause = failure.Err
+	} else if failure, ok := errors.AsType[*os.LinkError](cause); ok {
+		cause = failure.Err
+	}
+	return fault.New(fault.WriteFailed, "cannot write %s: %w", what, cause).
+		WithHint("nothing is lost; free some space or make the folder writable, then run `coffer sync`")
+}

@@ -1,0 +1,139 @@
+package run
+
+import (
+	"context"
+	"slices"
+
+	"github.com/coffer-sync/coffer/engine/internal/merge"
+	"github.com/coffer-sync/coffer/workspace"
+)
+
+// integrate makes the head a descendant of the remote's head.
+func (r *run) integrate(ctx context.Context, remote workspace.ID) error {
+	ours, err := r.headSide()
+	if err != nil {
+		return err
+	}
+	theirs, err := r.side(remote)
+	if err != nil {
+		return err
+	}
+	if err := r.Repo.Admit(ours.Tree, theirs.Tree); err != nil {
+		return err
+	}
+	common, continues, err := r.commonPast(remote)
+	if err != nil {
+		return err
+	}
+	switch {
+	case continues && common == remote:
+	case r.NoMerge && !remote.IsZero():
+		return errRemoteMoved()
+	case continues:
+		err = r.mergeRemote(ctx, common, ours, theirs)
+	default:
+		err = r.join(ctx, ours, theirs)
+	}
+	if err == nil {
+		err = r.noteArrivals(ours.Commit, remote)
+	}
+	if err != nil {
+		return err
+	}
+	r.position.Target, r.position.Merged = r.target(), remote
+	return r.record(ctx)
+}
+
+func (r *run) target() string { return r.Remote.Branch + " " + r.Remote.URL }
+
+// commonPast returns the merge base with the remote, and whether the remote's
+// history can be trusted to continue what this machine last merged.
+func (r *run) commonPast(remote workspace.ID) (common workspace.ID, continues bool, err error) {
+	if r.position.Target != r.target() {
+		return common, false, nil
+	}
+	if remote == r.position.Merged {
+		return remote, true, nil
+	}
+	if continues, err = r.Repo.Descends(remote, r.position.Merged); err != nil || !continues {
+		return common, false, err
+	}
+	common, err = r.Repo.MergeBase(r.position.Head, remote)
+	return common, !common.IsZero(), err
+}
+
+func (r *run) mergeRemote(ctx context.Context, common workspace.ID, ours, theirs merge.Side) error {
+	base, err := r.Repo.TreeOf(common)
+	if err != nil {
+		return err
+	}
+	merged, err := r.rules.ThreeWay(ctx, base, ours, theirs)
+	if err := r.checkMerge(merged, err); err != nil {
+		return err
+	}
+	if common == ours.Commit && merged.Tree == theirs.Tree {
+		r.position.Head = theirs.Commit
+		return nil
+	}
+	return r.commitMerge(merged, theirs.Commit)
+}
+
+func (r *run) commitMerge(merged merge.Result, remote workspace.ID) error {
+	r.noteConflicts(merged.Conflicts, true)
+	return r.commit(workspace.Commit{
+		Tree: merged.Tree, Parents: parents(r.position.Head, remote), Conflicts: merged.Conflicts, Subject: merge.Subject(r.MachineName),
+	})
+}
+
+// join restarts this machine's history from its present tree, so that commits which the
+// remote has dropped, or never had, are not pushed to it.
+func (r *run) join(ctx context.Context, ours, theirs merge.Side) error {
+	kept, err := r.Repo.Kept()
+	if err != nil {
+		return err
+	}
+	var merged merge.Result
+	if !theirs.Commit.IsZero() {
+		merged, err = r.rules.Join(ctx, ours, theirs, kept)
+		if err := r.checkMerge(merged, err); err != nil {
+			return err
+		}
+	}
+	head, err := r.Repo.ReadCommit(ours.Commit)
+	if err != nil {
+		return err
+	}
+	if len(head.Parents) > 0 {
+		if err := r.replaceHead(workspace.Commit{Tree: ours.Tree, Subject: "Join from " + r.MachineName}); err != nil {
+			return err
+		}
+	}
+	if theirs.Commit.IsZero() || r.position.Head == theirs.Commit {
+		return nil
+	}
+	return r.commitMerge(merged, theirs.Commit)
+}
+
+// replaceHead commits c in place of the head, whose history stays under a local ref.
+func (r *run) replaceHead(c workspace.Commit) error {
+	c.Replaces = r.position.Head
+	if !r.DryRun {
+		if err := r.Repo.Keep(c.Replaces); err != nil {
+			return err
+		}
+	}
+	return r.commit(c)
+}
+
+// noteArrivals takes note of the remote's new commits, and of the conflicts that they settled.
+func (r *run) noteArrivals(known, remote workspace.ID) error {
+	if remote == r.position.Merged {
+		return nil
+	}
+	arrived, err := r.Repo.Since(known, remote)
+	for _, commit := range slices.Backward(arrived) {
+		r.noteConflicts(commit.Conflicts, false)
+	}
+	r.Arrived = append(arrived, r.Arrived...)
+	return err
+}

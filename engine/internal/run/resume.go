@@ -1,0 +1,78 @@
+package run
+
+import (
+	"context"
+
+	"github.com/coffer-sync/coffer/engine/internal/state"
+	"github.com/coffer-sync/coffer/workspace"
+)
+
+// resume loads the position, and reconciles it with what the workspace really holds.
+func (r *run) resume(ctx context.Context, fetch *fetch) (err error) {
+	if r.saved, err = r.State.Position(ctx); err != nil {
+		return err
+	}
+	r.position = r.saved
+	if intact, err := r.hasCommits(r.position.Head, r.position.BaseCommit); err != nil {
+		return err
+	} else if !intact {
+		if err := r.recoverFrom(fetch); err != nil {
+			return err
+		}
+	}
+	if err := r.keepStrayHead(fetch); err != nil {
+		return err
+	}
+	head, err := r.headSide()
+	if err != nil {
+		return err
+	}
+	if err := r.Repo.Admit(head.Tree, head.Tree); err != nil {
+		return err
+	}
+	r.base, err = r.position.Base(r.Repo)
+	return err
+}
+
+func (r *run) hasCommits(commits ...workspace.ID) (bool, error) {
+	for _, commit := range commits {
+		if here, err := r.Repo.HasCommit(commit); err != nil || !here {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// recoverFrom goes on after the workspace was lost, with whatever the remote gives back.
+func (r *run) recoverFrom(fetch *fetch) error {
+	if _, err := fetch.wait(); err != nil {
+		return err
+	}
+	old := r.position
+	if intact, err := r.hasCommits(old.Head, old.BaseCommit); err != nil || intact {
+		return err
+	}
+	// Without its past, everything here is exported afresh and joined.
+	r.position = state.Position{Hidden: old.Hidden}
+	return nil
+}
+
+// keepStrayHead saves history that the database does not know of: all of it after the
+// database was lost, or a commit that someone made by hand.
+func (r *run) keepStrayHead(fetch *fetch) error {
+	shown, err := r.Repo.Head()
+	if err != nil || r.DryRun || shown == r.position.Head {
+		return err
+	}
+	if here, err := r.Repo.HasCommit(shown); err != nil {
+		return err
+	} else if !here {
+		return workspace.ErrMissing
+	}
+	if known, err := r.Repo.Descends(r.position.Head, shown); err != nil || known {
+		return err
+	}
+	// git must not read a ref while it is being written.
+	_, _ = fetch.wait() // the exchange reports its error
+	return r.Repo.Keep(shown)
+}

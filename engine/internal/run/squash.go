@@ -1,0 +1,64 @@
+package run
+
+import (
+	"context"
+	"slices"
+
+	"github.com/coffer-sync/coffer/engine/internal/area"
+	"github.com/coffer-sync/coffer/workspace"
+)
+
+// pushSquashed answers a host that refused a push. The cause may be a file that the
+// user has since removed or ignored, but that an unpushed commit still holds; so the
+// head's tree is offered again as one commit on the remote's head.
+func (r *run) pushSquashed(ctx context.Context, remote workspace.ID, refusal error) error {
+	head, err := r.Repo.ReadCommit(r.position.Head)
+	if err != nil {
+		return err
+	}
+	tree, err := r.withoutSkipped(remote, head)
+	if err != nil {
+		return err
+	}
+	if tree == head.Tree && slices.Equal(head.Parents, parents(remote)) {
+		return refusal
+	}
+	unpushed, err := r.Repo.Since(remote, head.ID)
+	if err != nil {
+		return err
+	}
+	squash := workspace.Commit{Tree: tree, Parents: parents(remote), Subject: "Save changes from " + r.MachineName}
+	for _, commit := range slices.Backward(unpushed) {
+		squash.Conflicts = append(squash.Conflicts, commit.Conflicts...)
+	}
+	if err := r.replaceHead(squash); err != nil {
+		return err
+	}
+	if err := r.record(ctx); err != nil {
+		return err
+	}
+	return r.push(ctx, remote)
+}
+
+// withoutSkipped returns head's tree with the remote's version at every skipped path, whose base it forgets.
+func (r *run) withoutSkipped(remote workspace.ID, head *workspace.Commit) (workspace.ID, error) {
+	changes, err := r.Repo.DiffCommits(remote, head.ID)
+	if err != nil {
+		return workspace.ID{}, err
+	}
+	var reverted, forgotten []workspace.Edit
+	for _, change := range changes {
+		if files, ok := r.Areas.Owner(change.Path).(area.Files); ok && files.Hides(change.Path) {
+			reverted = append(reverted, workspace.Edit{Path: change.Path, Entry: change.From})
+			forgotten = append(forgotten, workspace.Edit{Path: change.Path})
+		}
+	}
+	base, err := r.Repo.Edit(r.base, forgotten)
+	if err == nil {
+		err = r.setBase(r.position.BaseCommit, base)
+	}
+	if err != nil {
+		return workspace.ID{}, err
+	}
+	return r.Repo.Edit(head.Tree, reverted)
+}

@@ -1,0 +1,49 @@
+package state
+
+import (
+	"context"
+	"database/sql"
+
+	"github.com/coffer-sync/coffer/internal/livetree"
+	"github.com/coffer-sync/coffer/internal/sqlite"
+)
+
+type folderRecord struct {
+	folder string
+	record []byte
+}
+
+// StatCache returns what earlier scans remembered of a tree.
+func (s *Store) StatCache(ctx context.Context, tree string) (livetree.Cache, error) {
+	rows, err := sqlite.Collect(ctx, s.db, func(r *folderRecord) []any { return []any{&r.folder, &r.record} },
+		`SELECT folder, record FROM stat_cache WHERE tree = ?`, tree)
+	cache := make(livetree.Cache, len(rows))
+	for _, row := range rows {
+		cache[row.folder] = row.record
+	}
+	return cache, err
+}
+
+// UpdateStatCache stores the records that a scan changed, and drops the nil ones.
+func (s *Store) UpdateStatCache(ctx context.Context, tree string, changes livetree.Cache) error {
+	if len(changes) == 0 {
+		return nil
+	}
+	var stored, dropped []folderRecord
+	for folder, record := range changes {
+		if record == nil {
+			dropped = append(dropped, folderRecord{folder: folder})
+		} else {
+			stored = append(stored, folderRecord{folder, record})
+		}
+	}
+	return sqlite.InTx(ctx, s.db, func(tx *sql.Tx) error {
+		err := execEach(ctx, tx, `DELETE FROM stat_cache WHERE tree = ? AND folder = ?`, dropped,
+			func(r folderRecord) []any { return []any{tree, r.folder} })
+		if err != nil {
+			return err
+		}
+		return execEach(ctx, tx, `REPLACE INTO stat_cache VALUES (?, ?, ?)`, stored,
+			func(r folderRecord) []any { return []any{tree, r.folder, r.record} })
+	})
+}

@@ -1,0 +1,84 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/coffer-sync/coffer/engine/internal/area"
+	"github.com/coffer-sync/coffer/workspace"
+)
+
+// Machine is one of the machines that share a vault.
+type Machine struct {
+	MachineID     string `json:"machine_id"`
+	DisplayName   string `json:"display_name"`
+	Platform      string `json:"platform"`
+	OSVersion     string `json:"os_version"`
+	CofferVersion string `json:"coffer_version"`
+	// LastSyncAt of another machine can be a day behind, because an idle one checks in only daily.
+	LastSyncAt *time.Time `json:"last_sync_at"`
+	IsLocal    bool       `json:"is_local"`
+}
+
+// Machines lists this machine, then the others by name, as of the last run.
+func (v *Vault) Machines(ctx context.Context) ([]Machine, error) {
+	self, err := v.machineEntry(ctx)
+	if err != nil {
+		return nil, err
+	}
+	last, err := lastRunRecord.Load(ctx, v.state, lastRun{})
+	if err != nil {
+		return nil, err
+	}
+	published, err := v.publishedMachines(ctx)
+	if err != nil {
+		return nil, err
+	}
+	machines := []Machine{describeMachine(self, last.SyncedAt)}
+	machines[0].IsLocal = true
+	for _, entry := range published {
+		if entry.MachineID != self.MachineID {
+			machines = append(machines, describeMachine(entry, &entry.LastSyncAt))
+		}
+	}
+	slices.SortStableFunc(machines[1:], func(a, b Machine) int { return cmp.Compare(a.DisplayName, b.DisplayName) })
+	return machines, nil
+}
+
+func describeMachine(entry area.MachineEntry, syncedAt *time.Time) Machine {
+	return Machine{
+		MachineID: entry.MachineID, DisplayName: entry.DisplayName, Platform: entry.Platform,
+		OSVersion: entry.OSVersion, CofferVersion: entry.CofferVersion, LastSyncAt: syncedAt,
+	}
+}
+
+func (v *Vault) publishedMachines(ctx context.Context) ([]area.MachineEntry, error) {
+	position, err := v.state.Position(ctx)
+	if err != nil {
+		return nil, err
+	}
+	repo := v.openWorkspace()
+	defer repo.Close()
+	tree, err := repo.TreeOf(position.Head)
+	var entries []area.MachineEntry
+	if err == nil {
+		entries, err = area.ReadMachines(repo, tree)
+	}
+	if errors.Is(err, workspace.ErrDamaged) {
+		return nil, nil // the next run mends it
+	}
+	return entries, err
+}
+
+type machineNames []Machine
+
+// or returns the display name of the machine with this id, or else fallback.
+func (n machineNames) or(id, fallback string) string {
+	if i := slices.IndexFunc(n, func(m Machine) bool { return m.MachineID == id }); i >= 0 {
+		return n[i].DisplayName
+	}
+	return fallback
+}

@@ -1,0 +1,135 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/coffer-sync/coffer/engine/internal/history"
+	"github.com/coffer-sync/coffer/engine/internal/merge"
+	"github.com/coffer-sync/coffer/engine/internal/run"
+	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/workspace"
+)
+
+// ChangeKind says what happened to a path.
+type ChangeKind string
+
+// The kinds of change.
+const (
+	Added    ChangeKind = "added"
+	Modified ChangeKind = "modified"
+	Deleted  ChangeKind = "deleted"
+)
+
+// Change is what happened to one path of the workspace.
+type Change struct {
+	Path   string     `json:"path"`
+	Change ChangeKind `json:"change"`
+}
+
+// Report is what a run did. Its lists are never nil.
+type Report struct {
+	Summary
+	Sent     []Change `json:"sent"`
+	Received []Change `json:"received"`
+	// From names the machines whose commits arrived.
+	From []string `json:"from"`
+	// UndoCommit is the commit that made the received deletions, if there are any.
+	UndoCommit string `json:"undo_commit,omitempty"`
+	// Conflicts lists the newly settled conflicts that concern this machine.
+	Conflicts []Conflict `json:"conflicts"`
+	// Unsent counts the changes that are committed here and are not on the remote.
+	Unsent int      `json:"unsent"`
+	Notes  []string `json:"notes"`
+	DryRun bool     `json:"dry_run"`
+
+	// NewlySkipped is the part of Skipped that the run before did not skip.
+	NewlySkipped []Skipped `json:"-"`
+	// Err is why the run failed, or nil.
+	Err *Error `json:"-"`
+}
+
+// report records how the passes of a run ended, and describes them.
+func (v *Vault) report(ctx context.Context, passes []run.Result, dryRun bool, runErr error) (*Report, error) {
+	first, final := passes[0], passes[len(passes)-1]
+	r := &Report{Sent: []Change{}, Received: []Change{}, From: []string{}, Conflicts: []Conflict{}, Notes: []string{}, Unsent: final.Unsent, DryRun: dryRun}
+	if runErr != nil {
+		r.Err = fault.From(runErr)
+	}
+	last, err := v.recordRun(ctx, final, r.Err, dryRun)
+	if err != nil && r.Err == nil {
+		return nil, err // otherwise the run's own failure, such as a full disk, is the cause
+	}
+	if r.Summary, err = v.summarize(ctx, last, final.Held, final.Skipped); err != nil {
+		return nil, err
+	}
+	for _, skip := range final.Skipped {
+		if _, known := slices.BinarySearch(first.PreviouslySkipped, skip.Path); !known {
+			r.NewlySkipped = append(r.NewlySkipped, Skipped(skip))
+		}
+	}
+	for _, pass := range passes {
+		r.Sent, r.Received = append(r.Sent, asChanges(pass.Sent)...), append(r.Received, asChanges(pass.Received)...)
+		r.Notes = append(r.Notes, pass.Notes...)
+		if err := v.attribute(ctx, r, pass); err != nil {
+			return nil, err
+		}
+	}
+	return r, nil
+}
+
+func (v *Vault) recordRun(ctx context.Context, result run.Result, runErr *Error, dryRun bool) (lastRun, error) {
+	last, err := lastRunRecord.Load(ctx, v.state, lastRun{})
+	if err != nil {
+		return last, err
+	}
+	last.Clashes, last.Declined, last.Failure = result.Clashes, asSkipped(result.Declined), nil
+	if runErr != nil {
+		last.Failure = &failure{runErr.Code, runErr.Message, runErr.Hint, runErr.Reach}
+	}
+	if dryRun {
+		return last, nil
+	}
+	if runErr == nil && len(result.Clashes) == 0 {
+		last.SyncedAt = new(v.opts.Now().UTC().Truncate(time.Second))
+	}
+	return last, lastRunRecord.Save(ctx, v.state, last)
+}
+
+// attribute says who made the changes and the conflicts that a pass met.
+func (v *Vault) attribute(ctx context.Context, r *Report, pass run.Result) error {
+	if len(pass.Received)+len(pass.Conflicts) == 0 {
+		return nil
+	}
+	machines, err := v.Machines(ctx)
+	if err != nil {
+		return err
+	}
+	for _, conflict := range pass.Conflicts {
+		r.Conflicts = append(r.Conflicts, describeConflict(conflict, machines))
+	}
+	for _, commit := range pass.Arrived {
+		name := machineNames(machines).or(commit.Who(), commit.Author)
+		if !merge.IsMerge(commit) && commit.MachineID != machines[0].MachineID && !slices.Contains(r.From, name) {
+			r.From = append(r.From, name)
+		}
+	}
+	if deleter := pass.Deleter; deleter != nil && history.CheckUndoable(deleter) == nil {
+		r.UndoCommit = history.ShortID(deleter.ID)
+	}
+	return nil
+}
+
+func asChanges(changes []workspace.Change) []Change {
+	described := make([]Change, len(changes))
+	for i, change := range changes {
+		described[i] = Change{change.Path, Modified}
+		if !change.From.Exists() {
+			described[i].Change = Added
+		} else if !change.To.Exists() {
+			described[i].Change = Deleted
+		}
+	}
+	return described
+}

@@ -1,0 +1,197 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/coffer-sync/coffer/engine/internal/area"
+	"github.com/coffer-sync/coffer/engine/internal/state"
+	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/livetree"
+	"github.com/coffer-sync/coffer/workspace"
+)
+
+// State sums up a vault's sync in one word.
+type State string
+
+// The states, in the order in which they take precedence.
+const (
+	Unconfigured      State = "unconfigured"
+	Syncing           State = "syncing"
+	Conflicted        State = "conflicted"
+	Failing           State = "error"
+	CredentialsLocked State = "credentials_locked"
+	Clean             State = "clean"
+)
+
+// Summary is how sync stands. Its lists are never nil.
+type Summary struct {
+	State      State      `json:"status"`
+	LastSyncAt *time.Time `json:"last_sync_at"`
+	// LastError is the last run's failure, after its code.
+	LastError *string `json:"last_error"`
+	// ErrorHint is auth, not_found or network if the remote was not reached.
+	ErrorHint *string `json:"error_hint"`
+	// ErrorAdvice says in words what to do about LastError.
+	ErrorAdvice     *string   `json:"error_advice"`
+	ConflictPaths   []string  `json:"conflict_paths"`
+	LockedRefs      []string  `json:"locked_refs"`
+	QuarantinedRefs []string  `json:"quarantined_refs"`
+	HeldTrees       []string  `json:"held_trees"`
+	Skipped         []Skipped `json:"skipped"`
+	UnseenConflicts int       `json:"unseen_conflicts"`
+}
+
+// Skipped is a file or folder that is neither sent nor overwritten.
+type Skipped struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+// Ignored reports whether an ignore rule is the reason.
+func (s Skipped) Ignored() bool { return s.Reason == string(livetree.Ignored) }
+
+// Status is a Summary with a fresh look at the vault.
+type Status struct {
+	Summary
+	Remote string `json:"remote"`
+	// Pending counts the paths that changed here and are not on the remote yet.
+	Pending int `json:"pending"`
+}
+
+// lastRun is what a run leaves for later status calls.
+type lastRun struct {
+	SyncedAt *time.Time `json:"synced_at"`
+	Failure  *failure   `json:"failure"`
+	Clashes  []string   `json:"clashes"`
+	Declined []Skipped  `json:"declined"`
+}
+
+type failure struct {
+	Code    fault.Code  `json:"code"`
+	Message string      `json:"message"`
+	Hint    string      `json:"hint"`
+	Reach   fault.Reach `json:"reach"`
+}
+
+const lastRunRecord = state.Record[lastRun]("last_run")
+
+// Status reports how sync stands, without using the network or changing anything.
+func (v *Vault) Status(ctx context.Context) (Status, error) {
+	config, err := v.Config(ctx)
+	if err != nil {
+		return Status{}, err
+	}
+	last, err := lastRunRecord.Load(ctx, v.state, lastRun{})
+	if err != nil {
+		return Status{}, err
+	}
+	position, err := v.state.Position(ctx)
+	if err != nil {
+		return Status{}, err
+	}
+	found, err := v.look(ctx, position)
+	if errors.Is(err, workspace.ErrDamaged) {
+		found, err = v.look(ctx, state.Position{}) // until a run mends the workspace, all is pending
+	}
+	if err != nil {
+		return Status{}, err
+	}
+	for _, declined := range last.Declined {
+		delete(found.pending, declined.Path)
+	}
+	summary, err := v.summarize(ctx, last, found.held, found.skipped)
+	if config.checkReady() != nil {
+		summary.State = Unconfigured
+	} else if v.runLock.Held() {
+		summary.State = Syncing
+	}
+	return Status{Summary: summary, Remote: config.Remote, Pending: len(found.pending)}, err
+}
+
+// survey is what a run would find here now.
+type survey struct {
+	pending map[string]bool
+	held    []string
+	skipped []area.Skip
+}
+
+func (v *Vault) look(ctx context.Context, position state.Position) (survey, error) {
+	repo := v.openWorkspace()
+	defer repo.Close()
+	found := survey{pending: map[string]bool{}}
+	areas, err := v.areas(ctx, repo, areaOptions{readOnly: true})
+	if err != nil {
+		return found, err
+	}
+	unsent, err := repo.DiffCommits(position.Merged, position.Head)
+	if err != nil {
+		return found, err
+	}
+	for _, change := range areas.Content(unsent) {
+		found.pending[change.Path] = true
+	}
+	base, err := position.Base(repo)
+	if err != nil {
+		return found, err
+	}
+	for _, a := range areas {
+		local, err := a.Changes(ctx, area.Since{Base: base, Hidden: position.Hidden})
+		if err != nil {
+			return found, err
+		}
+		for _, edit := range local.Edits {
+			if areas.IsContent(edit.Path) {
+				found.pending[edit.Path] = true
+			}
+		}
+		if found.skipped = append(found.skipped, local.Skipped...); local.Held != "" {
+			found.held = append(found.held, local.Held)
+		}
+	}
+	return found, nil
+}
+
+func (v *Vault) summarize(ctx context.Context, last lastRun, held []string, skipped []area.Skip) (Summary, error) {
+	s := Summary{
+		State: Clean, LastSyncAt: last.SyncedAt, ConflictPaths: listOf(last.Clashes), HeldTrees: listOf(held),
+		LockedRefs: []string{}, QuarantinedRefs: []string{}, Skipped: append(asSkipped(skipped), last.Declined...),
+	}
+	slices.SortStableFunc(s.Skipped, func(a, b Skipped) int { return strings.Compare(a.Path, b.Path) })
+	s.Skipped = slices.CompactFunc(s.Skipped, func(a, b Skipped) bool { return a.Path == b.Path })
+	if f := last.Failure; f != nil {
+		s.State, s.LastError, s.ErrorHint, s.ErrorAdvice = Failing, new(string(f.Code)+": "+f.Message), textOrNil(string(f.Reach)), textOrNil(f.Hint)
+	}
+	if len(s.ConflictPaths)+len(s.HeldTrees) > 0 {
+		s.State = Conflicted
+	}
+	var err error
+	s.UnseenConflicts, err = v.state.UnseenConflicts(ctx)
+	return s, err
+}
+
+func asSkipped(skips []area.Skip) []Skipped {
+	skipped := make([]Skipped, len(skips))
+	for i, skip := range skips {
+		skipped[i] = Skipped(skip)
+	}
+	return skipped
+}
+
+// listOf keeps an empty list from becoming null in JSON.
+func listOf[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return items
+}
+
+func textOrNil(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}

@@ -1,0 +1,166 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strconv"
+
+	"github.com/coffer-sync/coffer/engine/internal/merge"
+	"github.com/coffer-sync/coffer/engine/internal/run"
+	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/workspace"
+)
+
+// Side is an answer to a file that meets a folder of the same name.
+type Side string
+
+// The two sides of a merge.
+const (
+	Ours   Side = "ours"
+	Theirs Side = "theirs"
+)
+
+// SyncOptions vary a run. The zero value is a full run.
+type SyncOptions struct {
+	// NoPull leaves out the merge, and fails if the remote has moved. NoPush leaves out the push.
+	NoPull, NoPush bool
+	// DryRun reports what a run would do, and changes nothing.
+	DryRun bool
+	// ConfirmDeletes sends the deletions of held trees.
+	ConfirmDeletes bool
+	// Keep settles the clashes of a file and a folder at KeepPaths, or at every path if there are none.
+	Keep      Side
+	KeepPaths []string
+	// NoWait fails with SYNC_IN_PROGRESS rather than wait for another run.
+	NoWait bool
+	// Progress is called, from any goroutine, as long steps advance. A total of zero is unknown.
+	Progress func(step string, done, total int)
+}
+
+// A run repeats at once for an edit that raced with it or a new ignore rule, but not for ever.
+const maxPasses = 3
+
+// Init saves a remote and syncs with it for the first time.
+func (v *Vault) Init(ctx context.Context, change ConfigChange, opts SyncOptions) (*Report, error) {
+	change.Enabled = new(true)
+	if _, err := v.Configure(ctx, change); err != nil {
+		return nil, err
+	}
+	position, err := v.state.Position(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// In a vault that has synced before, a missing tree may be unmounted and must stay missing.
+	for _, name := range trees {
+		if position.Head.IsZero() {
+			if err := os.Mkdir(v.path(name), 0o700); err != nil && !os.IsExist(err) {
+				return nil, err
+			}
+		}
+	}
+	return v.Sync(ctx, opts)
+}
+
+// Sync does one run. An error means that none began; how one ended is in the Report.
+func (v *Vault) Sync(ctx context.Context, opts SyncOptions) (*Report, error) {
+	return v.sync(ctx, request{SyncOptions: opts})
+}
+
+// request is a run as the engine's own callers can ask for it.
+type request struct {
+	SyncOptions
+	amend  run.Amendment
+	refill []string
+}
+
+func (v *Vault) sync(ctx context.Context, req request) (*Report, error) {
+	if req.Progress == nil {
+		req.Progress = func(string, int, int) {}
+	}
+	if req.NoWait && v.runLock.Held() {
+		return nil, fault.New(fault.InProgress, "a sync is already running").WithHint("try again in a moment")
+	}
+	release, err := v.runLock.Acquire(ctx, func() { req.Progress("waiting for another sync", 0, 0) })
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	config, err := v.Config(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := config.checkReady(); err != nil {
+		return nil, err
+	}
+	var passes []run.Result
+	for again := true; again; {
+		var result run.Result
+		result, err = v.mendingPass(ctx, config, &req)
+		passes = append(passes, result)
+		again = err == nil && result.Again && !req.DryRun && len(passes) < maxPasses
+	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	return v.report(ctx, passes, req.DryRun, err)
+}
+
+// mendingPass is a pass that, if the workspace proves damaged, sets it aside and starts over.
+func (v *Vault) mendingPass(ctx context.Context, config Config, req *request) (run.Result, error) {
+	repo := v.openWorkspace()
+	defer repo.Close()
+	result, err := v.pass(ctx, repo, config, req)
+	if ctx.Err() != nil || !isDamaged(ctx, repo, err) {
+		return result, err
+	}
+	if req.DryRun {
+		return result, fault.New(fault.GitFailed, "%w", err).WithHint("a real run mends it: coffer sync")
+	}
+	aside := v.path(recoveredFolder, "workspace-"+strconv.FormatInt(v.opts.Now().UnixNano(), 10)+".git")
+	if err := repo.SetAside(aside); err != nil {
+		return result, err
+	}
+	fresh := v.openWorkspace()
+	defer fresh.Close()
+	result, err = v.pass(ctx, fresh, config, req)
+	result.Notes = append(result.Notes, "the workspace was damaged and has been rebuilt; the old one is in "+aside)
+	return result, err
+}
+
+func isDamaged(ctx context.Context, repo *workspace.Repo, err error) bool {
+	if errors.Is(err, workspace.ErrDamaged) {
+		return true
+	}
+	explained := errors.Is(err, workspace.ErrRefused) || errors.Is(err, workspace.ErrRaceLost) || errors.Is(err, run.ErrRemoteMoved)
+	return fault.Is(err, fault.GitFailed) && !explained && !repo.Sound(ctx)
+}
+
+func (v *Vault) pass(ctx context.Context, repo *workspace.Repo, config Config, req *request) (run.Result, error) {
+	err := repo.Prepare()
+	if err == nil && req.DryRun {
+		err = repo.Rehearse()
+	}
+	if err != nil {
+		return run.Result{}, err
+	}
+	self, err := v.identity(ctx)
+	if err != nil {
+		return run.Result{}, err
+	}
+	areas, err := v.areas(ctx, repo, areaOptions{readOnly: req.DryRun, confirmDeletes: req.ConfirmDeletes, refill: req.refill, progress: req.Progress})
+	if err != nil {
+		return run.Result{}, err
+	}
+	result, err := run.Do(ctx, run.Plan{
+		Repo: repo, State: v.state, Areas: areas, Remote: config.remote(), VaultLock: v.vaultLock,
+		MachineID: self.ID, MachineName: self.Name, Now: v.opts.Now(),
+		NoMerge: req.NoPull, NoPush: req.NoPush, DryRun: req.DryRun,
+		Choice: merge.Choice{Ours: req.Keep == Ours, Theirs: req.Keep == Theirs, Paths: req.KeepPaths},
+		Amend:  req.amend, Progress: req.Progress,
+	})
+	if result.Amended {
+		req.amend = nil
+	}
+	return result, err
+}

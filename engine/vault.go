@@ -1,0 +1,84 @@
+// Package engine keeps a vault the same on several machines through a git remote.
+// Every surface of coffer works through a Vault.
+package engine
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/coffer-sync/coffer/engine/internal/state"
+	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/lock"
+	"github.com/coffer-sync/coffer/internal/sqlite"
+	"github.com/coffer-sync/coffer/workspace"
+)
+
+// Error is a failure with a stable code and a hint. Find it with errors.As.
+type Error = fault.Error
+
+// Options are what a Vault is told about its machine.
+type Options struct {
+	// Dir is the vault's folder. It is created if it is missing.
+	Dir string
+	// Home is the user's home folder.
+	Home string
+	// Env is the environment for git and for other programs that coffer starts.
+	Env []string
+	// Version is this build's version, as other machines see it.
+	Version string
+	// Now is the clock. The default is time.Now.
+	Now func() time.Time
+}
+
+// Vault is one machine's vault. It is safe for concurrent use, also by several processes.
+type Vault struct {
+	opts  Options
+	db    *sql.DB
+	state *state.Store
+	// runLock spans a run. vaultLock covers only scans and writes, so that other commands stay quick.
+	runLock, vaultLock lock.File
+}
+
+// trees are the folders of a vault whose files are synced.
+var trees = []string{"knowledge", "memory", "skills"}
+
+// Open opens a vault, or creates it.
+func Open(ctx context.Context, opts Options) (*Vault, error) {
+	var err error
+	if opts.Dir, err = filepath.Abs(opts.Dir); err != nil {
+		return nil, err
+	}
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
+	v := &Vault{opts: opts}
+	v.runLock, v.vaultLock = lock.File(v.path("locks", "run")), lock.File(v.path("locks", "vault"))
+	if err := os.MkdirAll(v.path("locks"), 0o700); err != nil {
+		return nil, fmt.Errorf("cannot create the vault: %w", err)
+	}
+	if v.db, err = sqlite.Open(ctx, v.path("coffer.db"), state.Schema); err != nil {
+		return nil, err
+	}
+	v.state = state.New(v.db)
+	if _, err := v.identity(ctx); err != nil {
+		v.Close()
+		return nil, err
+	}
+	return v, nil
+}
+
+// Close releases the vault.
+func (v *Vault) Close() error { return v.db.Close() }
+
+// Dir returns the vault's folder.
+func (v *Vault) Dir() string { return v.opts.Dir }
+
+func (v *Vault) path(parts ...string) string {
+	return filepath.Join(append([]string{v.opts.Dir}, parts...)...)
+}
+
+func (v *Vault) openWorkspace() *workspace.Repo { return workspace.Open(v.path("sync"), v.opts.Env) }
