@@ -64,11 +64,10 @@ func (v *Vault) report(ctx context.Context, passes []run.Result, dryRun bool, ru
 	if r.Summary, err = v.summarize(ctx, last, final.Held, final.Skipped); err != nil {
 		return nil, err
 	}
-	for _, skip := range final.Skipped {
-		if _, known := slices.BinarySearch(first.PreviouslySkipped, skip.Path); !known {
-			r.NewlySkipped = append(r.NewlySkipped, Skipped(skip))
-		}
-	}
+	r.NewlySkipped = slices.DeleteFunc(asSkipped(final.Skipped), func(s Skipped) bool {
+		_, known := slices.BinarySearch(first.PreviouslySkipped, s.Path)
+		return known
+	})
 	for _, pass := range passes {
 		r.Sent, r.Received = append(r.Sent, asChanges(pass.Sent)...), append(r.Received, asChanges(pass.Received)...)
 		r.Notes = append(r.Notes, pass.Notes...)

@@ -3,6 +3,7 @@
 package fault
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 )
@@ -81,4 +82,24 @@ func From(err error) *Error {
 // Is reports whether err carries code.
 func Is(err error, code Code) bool {
 	return err != nil && From(err).Code == code
+}
+
+// Envelope is an Error as the command line and the REST API give it in JSON.
+type Envelope struct {
+	Error struct {
+		Code    Code   `json:"code"`
+		Message string `json:"message"`
+		Details struct {
+			// Hint is the Reach if there is one, and otherwise the same as Advice.
+			Hint   string `json:"hint"`
+			Advice string `json:"advice"`
+		} `json:"details"`
+	} `json:"error"`
+}
+
+// Envelope wraps e for JSON.
+func (e *Error) Envelope() (wrapped Envelope) {
+	body := &wrapped.Error
+	body.Code, body.Message, body.Details.Hint, body.Details.Advice = e.Code, e.Message, cmp.Or(string(e.Reach), e.Hint), e.Hint
+	return wrapped
 }

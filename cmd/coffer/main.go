@@ -1,0 +1,39 @@
+// Command coffer keeps an AI-agent vault the same on all of a developer's machines.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+	"time"
+
+	"github.com/coffer-sync/coffer/internal/cli"
+)
+
+// version is set by the linker in a release build.
+var version string
+
+func main() { os.Exit(run(time.Now)) }
+
+func run(now func() time.Time) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// The first signal asks for a clean stop; a second one ends the process at once.
+	context.AfterFunc(ctx, stop)
+	return cli.Run(ctx, cli.Process{
+		Args: os.Args[1:], Env: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
+		Now: now, Version: buildVersion(),
+	})
+}
+
+func buildVersion() string {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "dev"
+}

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+// clockVariable shifts the clock of the test binary's coffer. The real one has no such switch.
+const clockVariable = "TEST_CLOCK_SHIFT"
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"coffer": func() {
+		shift, _ := time.ParseDuration(os.Getenv(clockVariable))
+		os.Exit(run(func() time.Time { return time.Now().Add(shift) }))
+	}})
+}
+
+// TestScripts runs the scripts in testdata/script. They add machineCommands and
+// fileCommands to testscript's own.
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir:                 filepath.Join("..", "..", "testdata", "script"),
+		RequireExplicitExec: true,
+		RequireUniqueNames:  true,
+		Cmds:                scriptCommands(machineCommands, fileCommands),
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("REMOTE", filepath.Join(env.WorkDir, "remote.git"))
+			env.Setenv("HOME", filepath.Join(env.WorkDir, "nobody"))
+			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+			env.Setenv("GORACE", "atexit_sleep_ms=0")
+			env.Values[testKey{}] = env.T()
+			return nil
+		},
+	})
+}
+
+// testKey finds the script's test in its values, for commands that skip.
+type testKey struct{}
+
+type scriptCommand = func(ts *testscript.TestScript, negated bool, args []string)
+
+func scriptCommands(sets ...map[string]scriptCommand) map[string]scriptCommand {
+	all := map[string]scriptCommand{}
+	for _, set := range sets {
+		for name, command := range set {
+			all[name] = command
+		}
+	}
+	return all
+}
+
+// plain adapts a command that cannot be negated and needs some arguments.
+func plain(minArgs int, do func(ts *testscript.TestScript, args []string)) scriptCommand {
+	return func(ts *testscript.TestScript, negated bool, args []string) {
+		if negated || len(args) < minArgs {
+			ts.Fatalf("takes at least %d arguments, and no !", minArgs)
+		}
+		do(ts, args)
+	}
+}

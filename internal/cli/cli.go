@@ -1,0 +1,98 @@
+// Package cli is coffer's command line. It parses, calls the engine and prints; no rule lives here.
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/coffer-sync/coffer/engine"
+	"github.com/coffer-sync/coffer/internal/fault"
+)
+
+// The exit codes.
+const (
+	exitDone = iota
+	exitFailed
+	exitUsage
+	exitWaitsForPerson
+)
+
+// Process is everything that a command takes from its surroundings.
+type Process struct {
+	Args           []string // without the program's name
+	Env            []string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Now            func() time.Time
+	Version        string
+}
+
+// exitCode ends a command that has already said all there is to say.
+type exitCode int
+
+func (exitCode) Error() string { return "already reported" }
+
+func commands() []command {
+	return []command{syncCommand(), machinesCommand()}
+}
+
+// Run carries out a command line and returns the exit code.
+func Run(ctx context.Context, p Process) int {
+	root := command{name: "coffer", sub: commands()}
+	line := root.parse(p.Args)
+	app := &cli.App{
+		Name: "coffer", Usage: "keep your AI agents' vault the same on all your machines", Version: p.Version,
+		UsageText:   "coffer COMMAND [ARGUMENTS] [FLAGS]",
+		Description: "Start with: coffer sync init REMOTE\n\nExit codes: 0 done, 1 failed, 2 usage, 3 waits for a person.",
+		Reader:      p.Stdin, Writer: p.Stdout, ErrWriter: p.Stderr,
+		DisableSliceFlagSeparator: true, HideHelpCommand: true,
+		ExitErrHandler: func(*cli.Context, error) {}, // only main exits
+	}
+	built := root.build(p, "")
+	app.Commands, app.Action, app.OnUsageError = built.Subcommands, built.Action, built.OnUsageError
+	err := app.RunContext(ctx, line.arguments())
+	if code, reported := errors.AsType[exitCode](err); reported || err == nil {
+		return int(code)
+	}
+	if ctx.Err() != nil {
+		err = fault.New(fault.Failed, "interrupted").WithHint("nothing is lost; run the command again to finish")
+	}
+	printError(p, fault.From(err), slices.Contains(line.flags, "--json"))
+	if fault.Is(err, fault.Usage) {
+		return exitUsage
+	}
+	return exitFailed
+}
+
+func (p Process) getenv(name string) string {
+	for _, pair := range slices.Backward(p.Env) {
+		if value, ok := strings.CutPrefix(pair, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// vaultOptions locates the vault.
+func (p Process) vaultOptions() (engine.Options, error) {
+	home := p.getenv("HOME")
+	if home == "" && runtime.GOOS == "windows" {
+		home = p.getenv("USERPROFILE")
+	}
+	dir := p.getenv("COFFER_HOME")
+	if dir == "" {
+		if home == "" {
+			return engine.Options{}, fault.New(fault.Failed, "neither HOME nor COFFER_HOME is set").WithHint("set COFFER_HOME to the vault's folder")
+		}
+		dir = filepath.Join(home, ".coffer")
+	}
+	return engine.Options{Dir: dir, Home: home, Env: p.Env, Version: p.Version, Now: p.Now}, nil
+}

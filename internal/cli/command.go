@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/coffer-sync/coffer/engine"
+	"github.com/coffer-sync/coffer/internal/fault"
+)
+
+// command describes a command, or a group of them.
+type command struct {
+	name    string
+	aliases []string
+	// args names the positional arguments: [OPTIONAL] ones in brackets, a repeated one with "...".
+	args    string
+	summary string
+	example string
+	flags   []cli.Flag
+	run     func(*call) error
+	sub     []command
+}
+
+// call is one invocation of a command.
+type call struct {
+	Process
+	ctx   context.Context
+	flags *cli.Context
+	args  []string
+	vault *engine.Vault
+	path  string // such as "coffer sync status"
+}
+
+func boolFlag(name, usage string) cli.Flag {
+	return &cli.BoolFlag{Name: name, Usage: usage, DisableDefaultText: true}
+}
+
+func textFlag(name, usage string) cli.Flag { return &cli.StringFlag{Name: name, Usage: usage} }
+
+// numberFlag is read in base ten, so that 010 is not eight.
+func numberFlag(name, usage, initial string) cli.Flag {
+	return &cli.IntFlag{Name: name, Usage: usage, DefaultText: initial, Base: 10}
+}
+
+func (c command) build(p Process, parent string) *cli.Command {
+	path := strings.TrimSpace(parent + " " + c.name)
+	built := &cli.Command{
+		Name: c.name, Aliases: c.aliases, Usage: c.summary, HideHelpCommand: true,
+		UsageText: strings.Join(strings.Fields(path+" "+c.synopsis()+" [FLAGS]"), " "),
+		Flags:     append(slices.Clone(c.flags), boolFlag("json", "print one JSON value")),
+		Action: func(flags *cli.Context) error {
+			return c.invoke(&call{Process: p, ctx: flags.Context, flags: flags, args: flags.Args().Slice(), path: path})
+		},
+		OnUsageError: func(_ *cli.Context, err error, _ bool) error {
+			return usageError(path, "%s", strings.NewReplacer("flag provided but not defined: -", "unknown flag --", "argument: -", "argument: --", "flag -", "flag --").Replace(err.Error()))
+		},
+	}
+	if c.example != "" {
+		built.Description = "Example:\n" + c.example
+	}
+	for _, sub := range c.sub {
+		built.Subcommands = append(built.Subcommands, sub.build(p, path))
+	}
+	return built
+}
+
+func (c command) synopsis() string {
+	switch {
+	case len(c.sub) > 0 && c.run == nil:
+		return "COMMAND"
+	case len(c.sub) > 0:
+		return "[COMMAND]"
+	}
+	return c.args
+}
+
+func (c command) invoke(in *call) error {
+	if err := c.checkArguments(in); err != nil {
+		return err
+	}
+	if c.run == nil {
+		return showHelp(in)
+	}
+	opts, err := in.vaultOptions()
+	if err != nil {
+		return err
+	}
+	if in.vault, err = engine.Open(in.ctx, opts); err != nil {
+		return err
+	}
+	defer in.vault.Close()
+	return c.run(in)
+}
+
+func showHelp(in *call) error {
+	if in.path == "coffer" {
+		return cli.ShowAppHelp(in.flags)
+	}
+	return cli.ShowSubcommandHelp(in.flags)
+}
+
+func (c command) checkArguments(in *call) error {
+	if len(c.sub) > 0 && len(in.args) > 0 {
+		var names []string
+		for _, sub := range c.sub {
+			names = append(names, sub.name)
+		}
+		return fault.New(fault.Usage, "%s has no command %q", in.path, redact(in.args[0])).WithHint("its commands are: %s", strings.Join(names, ", "))
+	}
+	names := strings.Fields(c.args)
+	if len(in.args) < len(names) && !strings.HasPrefix(names[len(in.args)], "[") {
+		return fault.New(fault.Usage, "%s needs %s", in.path, names[len(in.args)]).WithHint("for example: %s", firstLine(c.example))
+	}
+	if len(in.args) > len(names) && !strings.Contains(c.args, "...") {
+		return fault.New(fault.Usage, "%s was given too many arguments", in.path).WithHint("for example: %s", firstLine(c.example))
+	}
+	return nil
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
+}
+
+func usageError(path, format string, args ...any) error {
+	return fault.New(fault.Usage, format, args...).WithHint("see: %s --help", path)
+}
+
+// arg returns a positional argument, or nothing if it was left out.
+func (c *call) arg(i int) string {
+	if i < len(c.args) {
+		return c.args[i]
+	}
+	return ""
+}
+
+// given returns a flag's value, or nil if the flag was not on the command line.
+func given[T any](c *call, name string, value func(string) T) *T {
+	if !c.flags.IsSet(name) {
+		return nil
+	}
+	return new(value(name))
+}
+
+// atMostOne refuses flags that exclude each other.
+func (c *call) atMostOne(names ...string) error {
+	set := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !c.flags.IsSet(name) })
+	if len(set) > 1 {
+		return usageError(c.path, "--%s and --%s cannot be used together", set[0], set[1])
+	}
+	return nil
+}

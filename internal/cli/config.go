@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"strconv"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/coffer-sync/coffer/engine"
+)
+
+func configCommand() command {
+	return command{
+		name: "config", summary: "show or change how this machine syncs",
+		example: "coffer sync config --max-file-mb 50",
+		flags: []cli.Flag{
+			textFlag("remote", "sync with `URL`; it must answer before it is saved"),
+			textFlag("branch", "sync branch `B`"),
+			boolFlag("enable", "turn sync on"),
+			boolFlag("disable", "turn sync off"),
+			textFlag("auto", "let the daemon sync by itself: `on|off`"),
+			numberFlag("interval", "auto-sync: scan everything every `S` seconds", "300"),
+			numberFlag("poll", "auto-sync: ask the remote for news every `S` seconds, at least 5", "15"),
+			numberFlag("quiet", "auto-sync: wait `S` seconds after a change, at least 1", "5"),
+			numberFlag("max-file-mb", "skip files larger than `N` MB", "100"),
+		},
+		run: syncConfig,
+	}
+}
+
+func syncConfig(c *call) error {
+	change, err := configChange(c)
+	if err != nil {
+		return err
+	}
+	var config engine.Config
+	if change == (engine.ConfigChange{}) {
+		config, err = c.vault.Config(c.ctx)
+	} else {
+		config, err = c.vault.Configure(c.ctx, change)
+	}
+	if err != nil {
+		return err
+	}
+	return c.show(config, func() {
+		remote := config.Remote
+		if remote == "" {
+			remote = "none (coffer sync init REMOTE)"
+		}
+		seconds := func(n int) string { return strconv.Itoa(n) + " s" }
+		c.table([][]string{
+			{"remote", remote}, {"branch", config.Branch}, {"enabled", onOff(config.Enabled)}, {"auto", onOff(config.Auto)},
+			{"interval", seconds(config.IntervalSeconds)}, {"poll", seconds(config.PollRemoteSeconds)}, {"quiet", seconds(config.QuietSeconds)},
+			{"max-file-mb", strconv.Itoa(config.MaxFileMB)},
+		})
+	})
+}
+
+func configChange(c *call) (engine.ConfigChange, error) {
+	change := engine.ConfigChange{
+		Remote: given(c, "remote", c.flags.String), Branch: given(c, "branch", c.flags.String), Enabled: given(c, "enable", c.flags.Bool),
+		IntervalSeconds: given(c, "interval", c.flags.Int), PollRemoteSeconds: given(c, "poll", c.flags.Int),
+		QuietSeconds: given(c, "quiet", c.flags.Int), MaxFileMB: given(c, "max-file-mb", c.flags.Int),
+	}
+	if c.flags.Bool("disable") {
+		change.Enabled = new(false)
+	}
+	if auto := given(c, "auto", c.flags.String); auto != nil {
+		if *auto != "on" && *auto != "off" {
+			return change, usageError(c.path, "--auto takes on or off, not %q", *auto)
+		}
+		change.Auto = new(*auto == "on")
+	}
+	return change, c.atMostOne("enable", "disable")
+}
+
+func onOff(on bool) string {
+	if on {
+		return "on"
+	}
+	return "off"
+}

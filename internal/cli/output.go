@@ -1,0 +1,141 @@
+package cli
+
+// Wording: an error is one lower-case line with its code, then a hint that says what to
+// type. Results go to standard output; errors and progress to standard error. Names come
+// from other machines, so all text passes through printable on its way out.
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/coffer-sync/coffer/internal/fault"
+)
+
+// printable spells out whatever could move the cursor or reorder a line in a terminal.
+func printable(text string) string {
+	var out strings.Builder
+	for len(text) > 0 {
+		r, size := utf8.DecodeRuneInString(text)
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || r == utf8.RuneError && size == 1 {
+			out.WriteString(strings.Trim(strconv.QuoteToASCII(text[:size]), `"`))
+		} else {
+			out.WriteString(text[:size])
+		}
+		text = text[size:]
+	}
+	return out.String()
+}
+
+func printLine(w io.Writer, format string, args ...any) {
+	fmt.Fprintln(w, printable(fmt.Sprintf(format, args...)))
+}
+
+func (c *call) say(format string, args ...any) { printLine(c.Stdout, format, args...) }
+
+// item prints a line under a label, in the left column.
+func (c *call) item(label, format string, args ...any) {
+	c.say("%-9s %s", label, fmt.Sprintf(format, args...))
+}
+
+func (c *call) table(rows [][]string) {
+	var aligned strings.Builder
+	w := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for _, cell := range row {
+			fmt.Fprint(w, printable(cell), "\t")
+		}
+		fmt.Fprintln(w)
+	}
+	w.Flush()
+	for line := range strings.Lines(aligned.String()) {
+		fmt.Fprintln(c.Stdout, strings.TrimRight(line, " \n"))
+	}
+}
+
+// show prints value as JSON if that was asked for, and otherwise calls inWords.
+func (c *call) show(value any, inWords func()) error {
+	if c.flags.Bool("json") {
+		return printJSON(c.Stdout, value)
+	}
+	inWords()
+	return nil
+}
+
+func printJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+func printError(p Process, err *fault.Error, asJSON bool) {
+	if asJSON && printJSON(p.Stdout, err.Envelope()) == nil {
+		return
+	}
+	printLine(p.Stderr, "error: %s: %s", err.Code, err.Message)
+	if err.Reach != "" {
+		printLine(p.Stderr, "hint (%s): %s", err.Reach, err.Hint)
+	} else if err.Hint != "" {
+		printLine(p.Stderr, "hint: %s", err.Hint)
+	}
+}
+
+// redact keeps a mistyped URL's password out of an error.
+func redact(arg string) string {
+	if scheme, rest, isURL := strings.Cut(arg, "://"); isURL {
+		return scheme + "://" + rest[strings.LastIndex(rest, "@")+1:]
+	}
+	return arg
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
+}
+
+// clock shows a moment in local time, with its date unless it is today.
+func (c *call) clock(t time.Time) string {
+	now := c.Now()
+	if t = t.In(now.Location()); t.Format(time.DateOnly) == now.Format(time.DateOnly) {
+		return t.Format("15:04")
+	}
+	return t.Format("2006-01-02 15:04")
+}
+
+func (c *call) ago(t *time.Time) string {
+	if t == nil {
+		return "never"
+	}
+	switch age := c.Now().Sub(*t); {
+	case age < -time.Minute || age >= 30*24*time.Hour:
+		return c.clock(*t)
+	case age < time.Minute:
+		return "just now"
+	case age < time.Hour:
+		return count(int(age.Minutes()), "minute") + " ago"
+	case age < 48*time.Hour:
+		return count(int(age.Hours()), "hour") + " ago"
+	default:
+		return count(int(age.Hours()/24), "day") + " ago"
+	}
+}
+
+// shellWord quotes text so that a printed command can be pasted.
+func shellWord(text string) string {
+	plain := func(r rune) bool {
+		return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("@%+=:,./_-", r)
+	}
+	if text != "" && !strings.ContainsFunc(text, func(r rune) bool { return !plain(r) }) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/coffer-sync/coffer/engine"
+)
+
+// A report names this many paths of one sort, and counts the rest.
+const maxListed = 20
+
+func (c *call) printReport(r *engine.Report, took time.Duration) {
+	if r.DryRun {
+		c.listChanges("would send", r.Sent)
+		c.listChanges("would receive", r.Received)
+	} else {
+		c.printTraffic(r)
+	}
+	for _, conflict := range r.Conflicts[:min(len(r.Conflicts), maxListed)] {
+		c.item("conflict", "%s", c.describeConflict(conflict, r.DryRun))
+	}
+	if more := len(r.Conflicts) - maxListed; more > 0 {
+		c.item("conflict", "and %d more: coffer sync conflicts", more)
+	}
+	// What the user chose to ignore is named once, not in every run.
+	c.printSkipped(slices.DeleteFunc(slices.Clone(r.Skipped), func(s engine.Skipped) bool {
+		_, isNew := slices.BinarySearchFunc(r.NewlySkipped, s.Path, func(n engine.Skipped, path string) int { return strings.Compare(n.Path, path) })
+		return s.Ignored() && !isNew
+	}), maxListed)
+	for _, note := range r.Notes {
+		c.item("note", "%s", note)
+	}
+	c.printWaiting(r.Summary)
+	c.printEnding(r, took)
+}
+
+func (c *call) printTraffic(r *engine.Report) {
+	if len(r.Sent) > 0 {
+		c.item("sent", "%s", describeChanges(r.Sent))
+	}
+	if len(r.Received) > 0 {
+		line := describeChanges(r.Received)
+		if len(r.From) > 0 {
+			line = "from " + strings.Join(r.From, ", ") + ": " + line
+		}
+		if r.UndoCommit != "" {
+			line += " (undo: coffer sync undo " + r.UndoCommit + ")"
+		}
+		c.item("received", "%s", line)
+	}
+	if r.Unsent > 0 {
+		why := "not sent yet"
+		if r.ErrorHint != nil && *r.ErrorHint == "network" {
+			why = "offline, so not sent yet"
+		}
+		c.item("saved", "%s committed on this machine; %s", count(r.Unsent, "change"), why)
+	}
+}
+
+func (c *call) printEnding(r *engine.Report, took time.Duration) {
+	switch {
+	case r.Err != nil:
+		printError(c.Process, r.Err, false)
+	case r.DryRun && len(r.Sent)+len(r.Received) == 0:
+		c.say("Dry run: there is nothing to send or receive.")
+	case r.DryRun:
+		c.say("Dry run: nothing was changed.")
+	case len(r.ConflictPaths) > 0:
+		c.say("Status: conflicted. Nothing is sent or received until you choose.")
+	case r.State == engine.Conflicted:
+		c.say("Status: conflicted. Everything else is synced.")
+	case len(r.Sent)+len(r.Received)+r.Unsent == 0:
+		c.say("Up to date. Status: %s.", r.State)
+	default:
+		c.say("Synced in %.1f s. Status: %s.", max(took.Seconds(), 0.1), r.State)
+	}
+}
+
+func (c *call) listChanges(verb string, changes []engine.Change) {
+	for _, change := range changes {
+		c.say("%-14s %-9s %s", verb, change.Change, change.Path)
+	}
+}
+
+func (c *call) printSkipped(skipped []engine.Skipped, limit int) {
+	// What the user did not ask for comes first, so that it is never the part that is cut.
+	ignored := slices.DeleteFunc(slices.Clone(skipped), func(s engine.Skipped) bool { return !s.Ignored() })
+	skipped = append(slices.DeleteFunc(slices.Clone(skipped), engine.Skipped.Ignored), ignored...)
+	for _, skip := range skipped[:min(len(skipped), limit)] {
+		c.item("skipped", "%s: %s", skip.Path, skip.Reason)
+	}
+	if more := len(skipped) - limit; more > 0 {
+		c.item("skipped", "and %d more: coffer sync status", more)
+	}
+}
+
+// printWaiting lists what waits for a person, each with the command that settles it.
+func (c *call) printWaiting(s engine.Summary) {
+	for _, tree := range s.HeldTrees {
+		c.item("held", "%s/ is gone or suddenly empty, so it is left out. If it is not just unmounted:", tree)
+		c.item("", "get it back: coffer sync restore %s", tree)
+		c.item("", "delete it everywhere: coffer sync --confirm-deletes")
+	}
+	for _, path := range s.ConflictPaths {
+		c.item("clash", "%s is a file on one machine and a folder on another.", path)
+	}
+	if len(s.ConflictPaths) > 0 {
+		c.item("", "keep one: coffer sync resolve --ours, or --theirs")
+		c.item("", "keep both: rename yours, then coffer sync resolve --resolved")
+	}
+}

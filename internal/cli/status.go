@@ -1,0 +1,46 @@
+package cli
+
+import "github.com/coffer-sync/coffer/engine"
+
+type daemonStatus struct {
+	Running bool `json:"running"`
+}
+
+func syncStatus(c *call) error {
+	status, err := c.vault.Status(c.ctx)
+	if err != nil {
+		return err
+	}
+	withDaemon := struct {
+		engine.Status
+		Daemon daemonStatus `json:"daemon"`
+	}{Status: status}
+	return c.show(withDaemon, func() { c.printStatus(status) })
+}
+
+func (c *call) printStatus(s engine.Status) {
+	c.item("status", "%s", s.State)
+	if s.Remote == "" {
+		c.item("next", "coffer sync init REMOTE")
+		return
+	}
+	c.item("remote", "%s", s.Remote)
+	c.item("synced", "%s", c.ago(s.LastSyncAt))
+	if s.Pending > 0 {
+		c.item("pending", "%s to send: coffer sync", count(s.Pending, "change"))
+	}
+	if s.LastError != nil {
+		c.item("error", "%s", *s.LastError)
+	}
+	if s.ErrorAdvice != nil {
+		c.item("hint", "%s", *s.ErrorAdvice)
+	}
+	if s.UnseenConflicts > 0 {
+		c.item("conflict", "%s settled since you last looked: coffer sync conflicts", count(s.UnseenConflicts, "conflict"))
+	}
+	c.printSkipped(s.Skipped, len(s.Skipped))
+	c.printWaiting(s.Summary)
+	if s.State == engine.Unconfigured {
+		c.item("next", "sync is turned off: coffer sync config --enable")
+	}
+}

@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"github.com/coffer-sync/coffer/engine"
+)
+
+func dryRunFlag() cli.Flag { return boolFlag("dry-run", "show what would change, and change nothing") }
+
+func runFlags() []cli.Flag {
+	return []cli.Flag{dryRunFlag(), boolFlag("confirm-deletes", "send the deletions of a tree that is gone or suddenly empty")}
+}
+
+func syncCommand() command {
+	return command{
+		name: "sync", summary: "send this machine's changes and receive the others'",
+		example: "coffer sync", flags: runFlags(), run: syncWith(engine.SyncOptions{}),
+		sub: []command{
+			{
+				name: "init", args: "REMOTE", summary: "connect the vault to a git remote, and sync for the first time",
+				example: "coffer sync init git@github.com:you/vault.git\ncoffer sync init ~/vault.git --create",
+				flags:   []cli.Flag{textFlag("branch", "sync branch `B` instead of main"), boolFlag("create", "make a bare repository at a local path")},
+				run:     syncInit,
+			},
+			{name: "run", summary: "the same as coffer sync", example: "coffer sync run --dry-run", flags: runFlags(), run: syncWith(engine.SyncOptions{})},
+			{name: "push", summary: "send only; fails if the remote has moved", example: "coffer sync push", flags: runFlags(), run: syncWith(engine.SyncOptions{NoPull: true})},
+			{name: "pull", summary: "receive only", example: "coffer sync pull", flags: runFlags(), run: syncWith(engine.SyncOptions{NoPush: true})},
+			{name: "status", summary: "show how sync stands, without using the network", example: "coffer sync status", run: syncStatus},
+			configCommand(),
+			{
+				name: "resolve", args: "[PATH...]", summary: "choose between a file and a folder of the same name",
+				example: "coffer sync resolve --theirs knowledge/plans",
+				flags: []cli.Flag{
+					boolFlag("ours", "keep this machine's"), boolFlag("theirs", "keep the remote's"),
+					boolFlag("resolved", "you have renamed one of them yourself"),
+				},
+				run: syncResolve,
+			},
+			conflictsCommand(), restoreCommand(), undoCommand(), machinesCommand(),
+		},
+	}
+}
+
+func syncWith(opts engine.SyncOptions) func(*call) error {
+	return func(c *call) error {
+		return c.runSync(opts, func(opts engine.SyncOptions) (*engine.Report, error) { return c.vault.Sync(c.ctx, opts) })
+	}
+}
+
+func syncInit(c *call) error {
+	change := engine.ConfigChange{Remote: &c.args[0], Branch: given(c, "branch", c.flags.String), Create: c.flags.Bool("create")}
+	err := c.runSync(engine.SyncOptions{}, func(opts engine.SyncOptions) (*engine.Report, error) { return c.vault.Init(c.ctx, change, opts) })
+	if err != nil || c.flags.Bool("json") {
+		return err
+	}
+	config, err := c.vault.Config(c.ctx)
+	if err != nil {
+		return err
+	}
+	c.say("Files in knowledge/, memory/ and skills/ of %s now sync whenever you run: coffer sync", c.vault.Dir())
+	c.say("On your next machine: coffer sync init %s", remoteArguments(config))
+	return nil
+}
+
+func remoteArguments(config engine.Config) string {
+	if config.Branch == "main" {
+		return shellWord(config.Remote)
+	}
+	return shellWord(config.Remote) + " --branch " + shellWord(config.Branch)
+}
+
+func syncResolve(c *call) error {
+	if err := c.atMostOne("ours", "theirs", "resolved"); err != nil {
+		return err
+	}
+	var opts engine.SyncOptions
+	switch {
+	case c.flags.Bool("ours"):
+		opts.Keep = engine.Ours
+	case c.flags.Bool("theirs"):
+		opts.Keep = engine.Theirs
+	case !c.flags.Bool("resolved"):
+		return usageError(c.path, "%s needs --ours, --theirs or --resolved", c.path)
+	}
+	for _, typed := range c.args {
+		path, err := c.vault.VaultPath(typed)
+		if err != nil {
+			return err
+		}
+		opts.KeepPaths = append(opts.KeepPaths, path)
+	}
+	return syncWith(opts)(c)
+}
+
+// runSync starts any kind of run, prints its report, and turns its state into the exit code.
+func (c *call) runSync(opts engine.SyncOptions, start func(engine.SyncOptions) (*engine.Report, error)) error {
+	opts.DryRun, opts.ConfirmDeletes = c.flags.Bool("dry-run"), c.flags.Bool("confirm-deletes")
+	began := c.Now()
+	var stopProgress func()
+	opts.Progress, stopProgress = c.startProgress()
+	report, err := start(opts)
+	stopProgress()
+	if err != nil {
+		return err
+	}
+	if err := c.show(report, func() { c.printReport(report, c.Now().Sub(began)) }); err != nil {
+		return err
+	}
+	switch report.State {
+	case engine.Conflicted:
+		return exitCode(exitWaitsForPerson)
+	case engine.Failing:
+		return exitCode(exitFailed)
+	}
+	return nil
+}
