@@ -134,7 +134,7 @@ func (b *Batch) stage(at *level, file stagedFile, size int64, content io.Reader)
 		err = closeErr
 	}
 	if err != nil {
-		at.remove(file.temp)
+		_ = at.remove(file.temp)
 		return err
 	}
 	b.staged = append(b.staged, file)

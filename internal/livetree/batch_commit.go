@@ -48,7 +48,7 @@ func (b *Batch) Abort() {
 // discard may fail, in which case the next scan removes the temporary file.
 func (b *Batch) discard(file stagedFile) {
 	if at, err := b.cursor.moveTo(file.folder); err == nil {
-		at.remove(file.temp)
+		_ = at.remove(file.temp)
 	}
 }
 

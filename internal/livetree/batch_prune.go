@@ -25,7 +25,7 @@ func (b *Batch) pruneUnused() {
 		folder, name := split(path)
 		if parent, err := b.cursor.moveTo(folder); err == nil {
 			b.cursor.closeFrom(len(components(path)))
-			parent.rmdir(name) // only if empty
+			_ = parent.rmdir(name) // only if empty
 		}
 	}
 	b.cursor.close()

@@ -24,7 +24,7 @@ func call(op, name string, do func() error) error {
 	for {
 		if err := do(); err == nil {
 			return nil
-		} else if err != unix.EINTR {
+		} else if !errors.Is(err, unix.EINTR) {
 			return &fs.PathError{Op: op, Path: name, Err: err}
 		}
 	}
@@ -96,7 +96,7 @@ func newStamp(st *unix.Stat_t) stamp {
 func (d dir) device() (uint64, error) {
 	var st unix.Stat_t
 	err := call("stat", ".", func() error { return unix.Fstat(d.fd, &st) })
-	return uint64(st.Dev), err
+	return uint64(st.Dev), err //nolint:unconvert // its type differs between systems
 }
 
 func (d dir) mkdir(name string) error {

@@ -134,7 +134,7 @@ func expectSkipped(t *testing.T, result *Scan, want ...Skip) {
 func expectError(t *testing.T, got, want error) {
 	t.Helper()
 	gotSkip, _ := errors.AsType[*SkipError](got)
-	wantSkip, _ := want.(*SkipError)
+	wantSkip, _ := errors.AsType[*SkipError](want)
 	if !errors.Is(got, want) && (gotSkip == nil || wantSkip == nil || *gotSkip != *wantSkip) {
 		t.Errorf("error: %v\nwant:  %v", got, want)
 	}

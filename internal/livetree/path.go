@@ -96,7 +96,7 @@ func isWindowsDevice(stem string) bool {
 		return true
 	}
 	isPort := strings.HasPrefix(stem, "COM") || strings.HasPrefix(stem, "LPT")
-	return isPort && utf8.RuneCountInString(stem) == 4 && strings.Contains("123456789¹²³", stem[3:])
+	return isPort && utf8.RuneCountInString(stem) == 4 && strings.ContainsAny(stem[3:], "123456789¹²³")
 }
 
 func hasPrefixFold(s, prefix string) bool {

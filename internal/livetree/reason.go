@@ -13,6 +13,9 @@ type Reason string
 // Ignored is the reason for a path that the ignore rules leave out.
 const Ignored Reason = "ignored"
 
+// Vanished is the reason for a path that was listed, and gone before it could be read.
+const Vanished Reason = "it vanished while it was being read"
+
 const (
 	reasonSymlink      Reason = "a symbolic link"
 	reasonSpecial      Reason = "not a regular file"
@@ -72,7 +75,10 @@ func unreadable(err error) Reason {
 	if skip, ok := errors.AsType[*SkipError](err); ok {
 		return skip.Reason
 	}
-	if errors.Is(err, ErrChanged) || errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) {
+		return Vanished
+	}
+	if errors.Is(err, ErrChanged) {
 		return reasonUnsteady
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {

@@ -46,7 +46,7 @@ func moveOut(from dir, name, folder string) error {
 	}
 	// The tree may be on another disk.
 	if err := copyFile(from, name, to); err != nil {
-		to.remove(name)
+		_ = to.remove(name)
 		return err
 	}
 	return from.remove(name)

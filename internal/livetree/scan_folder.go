@@ -80,7 +80,7 @@ func (f *folderScan) classify(folder []string) (unhashed, subfolders []int) {
 		f.skip(join(f.path, twin), reasonTwin)
 	}
 	cached := readRecord(f.opts.Cache[f.path])
-	path := append(folder, "")
+	path := child(folder, "")
 	for i, name := range f.list.names {
 		st := f.stamps[i]
 		path[len(folder)] = name

@@ -32,7 +32,7 @@ func (f *folderScan) settleLeftovers() {
 		if strings.HasPrefix(name, slotPrefix) {
 			at.settleLeftover(name)
 		} else if st, err := f.dir.stat(name); err == nil && st.mode.IsRegular() {
-			f.dir.remove(name)
+			_ = f.dir.remove(name)
 		}
 	}
 	f.noteRescued(rescued)

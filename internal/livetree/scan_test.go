@@ -115,7 +115,7 @@ func TestFileThatChangesDuringTheScanIsNeitherDeletedNorMisread(t *testing.T) {
 			must(t, os.Remove(abs(tree, "vanishes")))
 		}
 	}})
-	expectSkipped(t, result, Skip{"vanishes", reasonUnsteady})
+	expectSkipped(t, result, Skip{"vanishes", Vanished})
 	if node := result.Root.Entries[1]; node.ID != blob("much longer").ID || node.Size != 11 {
 		t.Errorf("got %+v", node)
 	}

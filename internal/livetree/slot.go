@@ -82,14 +82,14 @@ func (s site) settleLeftover(name string) {
 	defer leftover.close()
 	held, _ := leftover.dir.names()
 	for _, name := range held {
-		leftover.settle(name)
+		_ = leftover.settle(name)
 	}
 }
 
 // close removes the slot if it is empty. Otherwise it stays for the next scan.
 func (s *slot) close() {
 	s.dir.close()
-	s.site.dir.rmdir(s.name)
+	_ = s.site.dir.rmdir(s.name)
 }
 
 // settle gets a file out of the slot. It drops a version that is stored elsewhere. Any other goes

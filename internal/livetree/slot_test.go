@@ -108,7 +108,7 @@ func TestEditAfterTheLastCheckIsPutBack(t *testing.T) {
 			must(t, err)
 			defer root.close()
 			expectError(t, apply(site{tree: tree, dir: root}), ErrChanged)
-			root.remove(temp)
+			_ = root.remove(temp)
 			expectOnDisk(t, tree, files{"a": "mine"})
 		})
 	}

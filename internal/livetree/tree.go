@@ -59,7 +59,7 @@ func probeExecBit(root string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	defer d.remove(name)
+	defer func() { _ = d.remove(name) }()
 	defer file.Close()
 	for _, perm := range []fs.FileMode{0o700, 0o600} {
 		if file.Chmod(perm) != nil {

@@ -34,7 +34,7 @@ func dropPrivileges(t *testing.T) {
 
 func restrict(t *testing.T, tree *Tree, path string, perm fs.FileMode) {
 	must(t, os.Chmod(abs(tree, path), perm))
-	t.Cleanup(func() { os.Chmod(abs(tree, path), 0o700) })
+	t.Cleanup(func() { _ = os.Chmod(abs(tree, path), 0o700) })
 }
 
 func TestUnreadablePathsAreSkipped(t *testing.T) {

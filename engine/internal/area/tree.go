@@ -13,9 +13,6 @@ import (
 	"github.com/coffer-sync/coffer/workspace"
 )
 
-// A tree that had this many files and is suddenly empty is more likely unmounted than cleared.
-const suspiciousDeletions = 10
-
 // Tree is the area of one folder of files, such as knowledge.
 type Tree struct {
 	Name  string
@@ -30,7 +27,9 @@ type Tree struct {
 	Refill   bool
 	Progress func(step string, done, total int)
 
-	scan *livetree.Scan
+	scan   *livetree.Scan
+	heldAt string      // see holdRecord
+	root   os.FileInfo // as the scan found it; nil if it was missing
 }
 
 // Owns implements Area.
@@ -57,17 +56,10 @@ func (t *Tree) Changes(ctx context.Context, since Since) (Local, error) {
 	if err := c.folder(t.Name+"/", base, t.scan.Root); err != nil {
 		return Local{}, err
 	}
-	if vanished := t.scan.Missing && !base.IsZero() || t.scan.Files == 0 && len(c.Edits) >= suspiciousDeletions; vanished {
-		if !t.ConfirmDeletes && !t.Refill {
-			return Local{Held: t.Name}, nil
-		}
-		if err := c.release(); err != nil {
-			return Local{}, err
-		}
+	if held, err := c.hold(ctx, base); err != nil || held {
+		return Local{Held: t.Name}, err
 	}
-	for _, skip := range t.scan.Skipped {
-		c.Skipped = append(c.Skipped, Skip{strings.TrimSuffix(t.Name+"/"+skip.Path, "/"), string(skip.Reason)})
-	}
+	c.listSkipped()
 	c.Notes = rescueNotes(t.scan.Rescued)
 	return c.Local, nil
 }
@@ -77,6 +69,7 @@ func (t *Tree) rescan(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	t.root, _ = os.Stat(t.Live.Root) // the scan reports why not
 	progress := func(files int) { t.Progress("reading "+t.Name, files, 0) }
 	if t.scan, err = t.Live.Scan(ctx, livetree.ScanOptions{Cache: cache, ReadOnly: t.ReadOnly, Progress: progress}); err != nil || t.ReadOnly {
 		return err
@@ -98,21 +91,15 @@ type comparison struct {
 	previouslyHidden []string
 }
 
-// release lets a vanished tree sync again, one way or the other.
-func (c *comparison) release() error {
-	if c.Refill {
-		for _, edit := range c.Edits {
-			c.Forget = append(c.Forget, edit.Path)
+// listSkipped leaves out what was deleted under the scan. Were that remembered as
+// skipped, the next run would import it again instead of sending its deletion.
+func (c *comparison) listSkipped() {
+	for _, skip := range c.scan.Skipped {
+		path := strings.TrimSuffix(c.Name+"/"+skip.Path, "/")
+		if skip.Reason != livetree.Vanished || coveredBy(path, c.wasHidden) {
+			c.Skipped = append(c.Skipped, Skip{path, string(skip.Reason)})
 		}
-		c.Edits = nil
 	}
-	if !c.scan.Missing || c.ReadOnly {
-		return nil
-	}
-	if err := os.Mkdir(c.Live.Root, 0o700); !os.IsExist(err) {
-		return err
-	}
-	return nil // a dangling link is the user's to mend
 }
 
 func (c *comparison) folder(prefix string, base workspace.ID, live *livetree.Folder) error {

@@ -18,6 +18,12 @@ const ignoreFile = ".cofferignore"
 // Apply writes incoming files through the guarded write.
 func (t *Tree) Apply(ctx context.Context, changes []workspace.Change) (Outcome, error) {
 	outcome := Outcome{Unapplied: map[string]error{}}
+	if t.rootChanged() {
+		for _, change := range changes {
+			outcome.Unapplied[change.Path] = ErrChanged
+		}
+		return outcome, nil
+	}
 	var removals, writes []workspace.Change
 	for _, change := range changes {
 		switch reason := t.refusal(change); {
@@ -31,6 +37,10 @@ func (t *Tree) Apply(ctx context.Context, changes []workspace.Change) (Outcome, 
 	}
 	if t.ReadOnly {
 		return outcome, nil
+	}
+	// Only a tree that is not held is imported, and its base no longer has the missing files.
+	if err := t.rememberHold(ctx, ""); err != nil {
+		return outcome, err
 	}
 	batch := t.Live.NewBatch()
 	for _, change := range removals {

@@ -1,0 +1,85 @@
+package area
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"github.com/coffer-sync/coffer/engine/internal/state"
+	"github.com/coffer-sync/coffer/workspace"
+)
+
+// A tree that had this many files and is suddenly empty is more likely unmounted than cleared.
+const suspiciousDeletions = 10
+
+// holdRecord keeps the id of the base folder with which the tree was held, or nothing.
+func (t *Tree) holdRecord() state.Record[string] { return state.Record[string]("held_" + t.Name) }
+
+func (t *Tree) rememberHold(ctx context.Context, base string) error {
+	if t.ReadOnly || base == t.heldAt {
+		return nil
+	}
+	t.heldAt = base
+	return t.holdRecord().Save(ctx, t.State, base)
+}
+
+// hold reports whether the tree must be left out of the run.
+func (c *comparison) hold(ctx context.Context, base workspace.ID) (bool, error) {
+	vanished, err := c.looksUnmounted(ctx, base)
+	switch {
+	case err != nil:
+		return false, err
+	case !vanished:
+		return false, c.rememberHold(ctx, "")
+	case c.ConfirmDeletes || c.Refill:
+		return false, c.release()
+	}
+	return true, c.rememberHold(ctx, base.String())
+}
+
+// looksUnmounted stays true until most files are back. Otherwise one note that a program
+// writes into the bare mount point would send the deletion of all the others.
+func (c *comparison) looksUnmounted(ctx context.Context, base workspace.ID) (_ bool, err error) {
+	if c.heldAt, err = c.holdRecord().Load(ctx, c.State, ""); err != nil || base.IsZero() {
+		return false, err
+	}
+	if c.scan.Missing || c.scan.Files == 0 && len(c.Edits) >= suspiciousDeletions {
+		return true, nil
+	}
+	if c.heldAt != base.String() {
+		return false, nil
+	}
+	files, err := c.Repo.Diff(workspace.ID{}, base)
+	missing := slices.DeleteFunc(slices.Clone(c.Edits), Edit.Exists)
+	return 2*len(missing) > len(files), err
+}
+
+// release lets a vanished tree sync again, one way or the other.
+func (c *comparison) release() error {
+	if c.Refill {
+		c.forgetDeletions()
+	}
+	if !c.scan.Missing || c.ReadOnly {
+		return nil
+	}
+	if err := os.Mkdir(c.Live.Root, 0o700); !os.IsExist(err) {
+		return err
+	}
+	return nil // a dangling link is the user's to mend
+}
+
+func (c *comparison) forgetDeletions() {
+	for _, edit := range c.Edits {
+		if !edit.Exists() {
+			c.Forget = append(c.Forget, edit.Path)
+		}
+	}
+	c.Edits = slices.DeleteFunc(c.Edits, func(edit Edit) bool { return !edit.Exists() })
+}
+
+// rootChanged reports whether the tree was unmounted or moved since its scan. An import would
+// then start a new tree, beside which the next scan would read every other file as deleted.
+func (t *Tree) rootChanged() bool {
+	now, err := os.Stat(t.Live.Root)
+	return t.root != nil && (err != nil || !os.SameFile(t.root, now))
+}
