@@ -26,24 +26,44 @@ func (p Past) Previous(path string) ([]workspace.Edit, error) {
 	if err != nil {
 		return nil, err
 	}
-	current, err := p.Repo.File(head, path)
-	if err != nil {
+	if folder, err := p.Repo.Folder(head, path); err != nil {
 		return nil, err
+	} else if folder.IsZero() {
+		if file, err := p.previousVersion(head, path); err != nil || file.IsFile() {
+			return []workspace.Edit{{Path: path, Entry: file}}, err
+		}
 	}
 	var edits []workspace.Edit
-	_, err = p.first(func(c *workspace.Commit) (bool, error) {
-		file, err := p.Repo.File(c.Tree, path)
-		if err != nil {
-			return false, err
-		}
-		if file.IsFile() && file != current {
-			edits = []workspace.Edit{{Path: path, Entry: file}}
-		} else if !current.Exists() {
-			edits, err = p.lostFrom(c, head, path)
-		}
+	_, err = p.first(func(c *workspace.Commit) (found bool, err error) {
+		edits, err = p.lostFrom(c, head, path)
 		return len(edits) > 0, err
 	})
 	return edits, err
+}
+
+// previousVersion returns what the file's present version, or its deletion, replaced. The search
+// starts at that change: a newer commit of a machine that was behind holds a staler version.
+func (p Past) previousVersion(head workspace.ID, path string) (previous workspace.Entry, err error) {
+	current, err := p.Repo.File(head, path)
+	if err != nil {
+		return previous, err
+	}
+	writer, err := p.Repo.Writer(p.Heads[0], path)
+	if err != nil {
+		return previous, err
+	}
+	differs := func(c *workspace.Commit) (bool, error) {
+		file, err := p.Repo.File(c.Tree, path)
+		if file.IsFile() && file != current {
+			previous = file
+		}
+		return previous.IsFile(), err
+	}
+	if found, err := (Past{Repo: p.Repo, Heads: []workspace.ID{writer.ID}}).first(differs); err != nil || found != nil {
+		return previous, err
+	}
+	_, err = p.first(differs)
+	return previous, err
 }
 
 // lostFrom returns the files under folder that a commit deleted and head still lacks.
@@ -54,7 +74,7 @@ func (p Past) lostFrom(c *workspace.Commit, head workspace.ID, folder string) ([
 	}
 	var lost []workspace.Edit
 	for _, change := range changes {
-		if change.To.Exists() || !area.Within(change.Path, folder) {
+		if change.To.Exists() || change.Path == folder || !area.Within(change.Path, folder) {
 			continue
 		}
 		if now, err := p.Repo.File(head, change.Path); err != nil {

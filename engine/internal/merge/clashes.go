@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/coffer-sync/coffer/engine/internal/area"
+	"github.com/coffer-sync/coffer/workspace"
 )
 
 // Choice is a person's answer to a file that meets a folder of the same name.
@@ -32,6 +33,8 @@ func (m *merger) settleClashes() (open []string, err error) {
 
 // settle takes the chosen side at and under clash. Each file that gives way is recorded, so that it can be restored.
 func (m *merger) settle(clash string) error {
+	// The person's choice overrules what the clocks decided there.
+	m.conflicts = slices.DeleteFunc(m.conflicts, func(c workspace.Conflict) bool { return area.Within(c.Path, clash) })
 	for _, fork := range m.Forks {
 		if !area.Within(fork.Path, clash) {
 			continue
@@ -43,7 +46,14 @@ func (m *merger) settle(clash string) error {
 		if m.Choice.Theirs {
 			winner, loser = loser, winner
 		}
-		if merged, _ := m.Result(fork.Path); merged.Exists() && !winner.Exists() {
+		merged, _ := m.Result(fork.Path)
+		if merged.Exists() && winner.Exists() {
+			continue // it may hold an edit that followed a move
+		}
+		if merged.Exists() {
+			loser.Entry = merged
+		}
+		if !winner.Exists() && (merged.Exists() || fork.Disputed()) {
 			if winner.by == "" { // the winner never had this path
 				winner.by, winner.at = m.Machine, m.Now
 			}
