@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/coffer-sync/coffer/engine/internal/state"
+	"github.com/coffer-sync/coffer/internal/fault"
 	"github.com/coffer-sync/coffer/workspace"
 )
 
@@ -20,7 +21,7 @@ func (r *run) resume(ctx context.Context, fetch *fetch) (err error) {
 			return err
 		}
 	}
-	if err := r.keepStrayHead(fetch); err != nil {
+	if err := r.keepStrayHead(ctx, fetch); err != nil {
 		return err
 	}
 	head, err := r.headSide()
@@ -59,9 +60,9 @@ func (r *run) recoverFrom(fetch *fetch) error {
 
 // keepStrayHead saves history that the database does not know of: all of it after the
 // database was lost, or a commit that someone made by hand.
-func (r *run) keepStrayHead(fetch *fetch) error {
+func (r *run) keepStrayHead(ctx context.Context, fetch *fetch) error {
 	shown, err := r.Repo.Head()
-	if err != nil || r.DryRun || shown == r.position.Head {
+	if err != nil || shown == r.position.Head {
 		return err
 	}
 	if here, err := r.Repo.HasCommit(shown); err != nil {
@@ -72,7 +73,26 @@ func (r *run) keepStrayHead(fetch *fetch) error {
 	if known, err := r.Repo.Descends(r.position.Head, shown); err != nil || known {
 		return err
 	}
+	if err := r.refuseNewer(shown); err != nil || r.DryRun {
+		return err
+	}
 	// git must not read a ref while it is being written.
 	_, _ = fetch.wait() // the exchange reports its error
+	// The working tree shows that commit too, and must be updated from there.
+	r.mirror.start(ctx, shown)
+	_ = r.mirror.wait() // the next update starts afresh, and reports
 	return r.Repo.Keep(shown)
+}
+
+// refuseNewer keeps this build from turning back a workspace of a newer schema. Any other
+// flaw of a stray commit does no harm, because the commit is never synced.
+func (r *run) refuseNewer(commit workspace.ID) error {
+	tree, err := r.Repo.TreeOf(commit)
+	if err == nil {
+		err = r.Repo.Admit(tree, tree)
+	}
+	if fault.Is(err, fault.RemoteInvalid) {
+		return nil
+	}
+	return err
 }

@@ -72,6 +72,7 @@ type run struct {
 	newConflicts    []state.Conflict
 	heldAreas       map[area.Area]bool
 	mirror          *mirror
+	resumed         bool // until then, the workspace may hold what the position does not know
 }
 
 // errClash ends a run that needs a person; Result.Clashes says where.
@@ -97,6 +98,7 @@ func (r *run) steps(ctx context.Context) error {
 	if err := r.resume(ctx, fetch); err != nil {
 		return err
 	}
+	r.resumed = true
 	if err := r.export(ctx); err != nil {
 		return err
 	}
@@ -120,7 +122,7 @@ func (r *run) steps(ctx context.Context) error {
 // finish lets the refs and the working tree follow the recorded head.
 func (r *run) finish(ctx context.Context) error {
 	_ = r.mirror.wait() // reported below, if it is still the last
-	if r.DryRun || r.saved.Head.IsZero() {
+	if r.DryRun || !r.resumed || r.saved.Head.IsZero() {
 		return nil
 	}
 	if here, err := r.Repo.HasCommit(r.saved.Head); err != nil || !here {
