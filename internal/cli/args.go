@@ -2,6 +2,7 @@ package cli
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -53,6 +54,15 @@ func (c command) takesValue(name string) bool {
 	return slices.ContainsFunc(c.flags, func(flag cli.Flag) bool {
 		_, isSwitch := flag.(*cli.BoolFlag)
 		return !isSwitch && slices.Contains(flag.Names(), name)
+	})
+}
+
+// wantsJSON also answers for a line that the flag parser refused.
+func (l commandLine) wantsJSON() bool {
+	return slices.ContainsFunc(l.flags, func(flag string) bool {
+		name, value, hasValue := strings.Cut(flag, "=")
+		on, _ := strconv.ParseBool(value)
+		return (name == "--json" || name == "-json") && (on || !hasValue)
 	})
 }
 

@@ -65,7 +65,7 @@ func Run(ctx context.Context, p Process) int {
 	if ctx.Err() != nil {
 		err = fault.New(fault.Failed, "interrupted").WithHint("nothing is lost; run the command again to finish")
 	}
-	printError(p, fault.From(err), slices.Contains(line.flags, "--json"))
+	printError(p, fault.From(err), line.wantsJSON())
 	if fault.Is(err, fault.Usage) {
 		return exitUsage
 	}

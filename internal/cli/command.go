@@ -2,7 +2,10 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -40,9 +43,22 @@ func boolFlag(name, usage string) cli.Flag {
 
 func textFlag(name, usage string) cli.Flag { return &cli.StringFlag{Name: name, Usage: usage} }
 
-// numberFlag is read in base ten, so that 010 is not eight.
 func numberFlag(name, usage, initial string) cli.Flag {
-	return &cli.IntFlag{Name: name, Usage: usage, DefaultText: initial, Base: 10}
+	return &cli.GenericFlag{Name: name, Usage: usage, DefaultText: initial, Value: new(decimal)}
+}
+
+// decimal is read in base ten. cli.IntFlag takes 010 for eight, whatever its Base.
+type decimal int
+
+func (d *decimal) String() string { return strconv.Itoa(int(*d)) }
+
+func (d *decimal) Set(text string) error {
+	n, err := strconv.Atoi(text)
+	if err != nil {
+		return errors.New("it takes a whole number")
+	}
+	*d = decimal(n)
+	return nil
 }
 
 func (c command) build(p Process, parent string) *cli.Command {
@@ -126,7 +142,7 @@ func firstLine(text string) string {
 }
 
 func usageError(path, format string, args ...any) error {
-	return fault.New(fault.Usage, format, args...).WithHint("see: %s --help", path)
+	return fault.New(fault.Usage, "%s", redact(fmt.Sprintf(format, args...))).WithHint("see: %s --help", path)
 }
 
 // arg returns a positional argument, or nothing if it was left out.

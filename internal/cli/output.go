@@ -23,7 +23,7 @@ func printable(text string) string {
 	var out strings.Builder
 	for len(text) > 0 {
 		r, size := utf8.DecodeRuneInString(text)
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || r == utf8.RuneError && size == 1 {
+		if drivesTerminal(r) || r == utf8.RuneError && size == 1 {
 			out.WriteString(strings.Trim(strconv.QuoteToASCII(text[:size]), `"`))
 		} else {
 			out.WriteString(text[:size])
@@ -32,6 +32,8 @@ func printable(text string) string {
 	}
 	return out.String()
 }
+
+func drivesTerminal(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
 
 func printLine(w io.Writer, format string, args ...any) {
 	fmt.Fprintln(w, printable(fmt.Sprintf(format, args...)))
@@ -53,7 +55,7 @@ func (c *call) table(rows [][]string) {
 		}
 		fmt.Fprintln(w)
 	}
-	w.Flush()
+	_ = w.Flush() // a strings.Builder never fails
 	for line := range strings.Lines(aligned.String()) {
 		fmt.Fprintln(c.Stdout, strings.TrimRight(line, " \n"))
 	}
@@ -69,10 +71,23 @@ func (c *call) show(value any, inWords func()) error {
 }
 
 func printJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
+	var encoded, out strings.Builder
+	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	// The encoder escapes only the controls below a space.
+	for _, r := range encoded.String() {
+		if r > ' ' && drivesTerminal(r) {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
 }
 
 func printError(p Process, err *fault.Error, asJSON bool) {
@@ -88,11 +103,11 @@ func printError(p Process, err *fault.Error, asJSON bool) {
 }
 
 // redact keeps a mistyped URL's password out of an error.
-func redact(arg string) string {
-	if scheme, rest, isURL := strings.Cut(arg, "://"); isURL {
+func redact(text string) string {
+	if scheme, rest, isURL := strings.Cut(text, "://"); isURL {
 		return scheme + "://" + rest[strings.LastIndex(rest, "@")+1:]
 	}
-	return arg
+	return text
 }
 
 func count(n int, noun string) string {
