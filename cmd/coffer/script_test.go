@@ -19,14 +19,14 @@ func TestMain(m *testing.M) {
 	}})
 }
 
-// TestScripts runs the scripts in testdata/script. They add machineCommands and
-// fileCommands to testscript's own.
+// TestScripts runs the scripts in testdata/script. They add the sets of commands
+// named below to testscript's own.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 filepath.Join("..", "..", "testdata", "script"),
 		RequireExplicitExec: true,
 		RequireUniqueNames:  true,
-		Cmds:                scriptCommands(machineCommands, fileCommands),
+		Cmds:                scriptCommands(machineCommands, fileCommands, remoteCommands, sampleCommands),
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("REMOTE", filepath.Join(env.WorkDir, "remote.git"))
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "nobody"))
