@@ -1,0 +1,69 @@
+package sqlite
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/coffer-sync/coffer/internal/fault"
+)
+
+var (
+	first  = Schema{Owner: "notes", Steps: []string{`CREATE TABLE notes (text TEXT); INSERT INTO notes VALUES ('kept')`}}
+	second = Schema{Owner: "notes", Steps: []string{first.Steps[0], `ALTER TABLE notes ADD COLUMN stars INTEGER DEFAULT 3`}}
+)
+
+func openAndClose(t *testing.T, path string, schemas ...Schema) error {
+	db, err := Open(t.Context(), path, schemas...)
+	if err != nil {
+		return err
+	}
+	return db.Close()
+}
+
+func TestMigrationsRunOnceWhenManyOpenTogether(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "odd name?#%.db")
+	for _, schema := range []Schema{first, second} {
+		var openers errgroup.Group
+		for range 4 {
+			openers.Go(func() error { return openAndClose(t, path, schema) })
+		}
+		if err := openers.Wait(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	db, err := Open(t.Context(), path, second)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	var rows string
+	if err := db.QueryRow(`SELECT group_concat(text || stars) FROM notes`).Scan(&rows); err != nil || rows != "kept3" {
+		t.Errorf("rows = %q, %v", rows, err)
+	}
+}
+
+func TestANewerDatabaseIsRefusedUntouched(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "coffer.db")
+	if err := openAndClose(t, path, second); err != nil {
+		t.Fatal(err)
+	}
+	before, _ := os.ReadFile(path)
+	err := openAndClose(t, path, Schema{Owner: "other", Steps: []string{`CREATE TABLE other (x)`}}, first)
+	if after, _ := os.ReadFile(path); !fault.Is(err, fault.DatabaseTooNew) || !bytes.Equal(before, after) {
+		t.Errorf("err = %v, unchanged = %t", err, bytes.Equal(before, after))
+	}
+}
+
+func TestADamagedDatabaseIsNamed(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "coffer.db")
+	if err := os.WriteFile(path, bytes.Repeat([]byte("junk"), 2000), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := openAndClose(t, path, first); !fault.Is(err, fault.DatabaseDamaged) {
+		t.Errorf("err = %v", err)
+	}
+}
