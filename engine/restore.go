@@ -53,7 +53,11 @@ func (v *Vault) Restore(ctx context.Context, path, at string, opts SyncOptions) 
 		}
 		return "Restore " + path, edits, err
 	}
-	return v.sync(ctx, req)
+	report, err := v.sync(ctx, req)
+	if err == nil && report.Err == nil && len(edits)+len(report.Received) == 0 {
+		report.Notes = append(report.Notes, path+" has no earlier version and has lost nothing; --at names a point to go back to")
+	}
+	return report, err
 }
 
 // RestoreConflict brings back the version that lost a conflict. The start of its id is enough.

@@ -13,8 +13,6 @@ import (
 	"github.com/coffer-sync/coffer/workspace"
 )
 
-const ignoreFile = ".cofferignore"
-
 // Apply writes incoming files through the guarded write.
 func (t *Tree) Apply(ctx context.Context, changes []workspace.Change) (Outcome, error) {
 	outcome := Outcome{Unapplied: map[string]error{}}
@@ -35,6 +33,7 @@ func (t *Tree) Apply(ctx context.Context, changes []workspace.Change) (Outcome, 
 			removals = append(removals, change)
 		}
 	}
+	removals = t.keepNeededRules(removals, &outcome)
 	if t.ReadOnly {
 		return outcome, nil
 	}

@@ -1,0 +1,55 @@
+package area
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/coffer-sync/coffer/internal/livetree"
+	"github.com/coffer-sync/coffer/workspace"
+)
+
+const ignoreFile = ".cofferignore"
+
+// keepNeededRules leaves an ignore file in a folder that is deleted elsewhere while skipped
+// files remain in it here. Without it they would be sent, though nobody chose that.
+func (t *Tree) keepNeededRules(removals []workspace.Change, outcome *Outcome) []workspace.Change {
+	var kept []workspace.Change
+	for _, change := range removals {
+		if folder := t.relative(path.Dir(change.Path)); path.Base(change.Path) == ignoreFile && folder != "" && t.leavesOnlySkipped(folder, removals) {
+			outcome.Unapplied[change.Path] = &Skip{change.Path, "deleted elsewhere with its folder, but it still hides files here"}
+		} else {
+			kept = append(kept, change)
+		}
+	}
+	return kept
+}
+
+func (t *Tree) leavesOnlySkipped(folder string, removals []workspace.Change) bool {
+	live := t.scan.Root
+	for name := range strings.SplitSeq(folder, "/") {
+		i := slices.IndexFunc(live.Entries, func(n livetree.Node) bool { return n.Name == name && n.IsFolder() })
+		if i < 0 {
+			return false
+		}
+		live = live.Entries[i].Folder
+	}
+	remaining := countFiles(live)
+	for _, change := range removals {
+		if Within(t.relative(change.Path), folder) {
+			remaining--
+		}
+	}
+	return remaining <= 0 && slices.ContainsFunc(t.scan.Skipped, func(s livetree.Skip) bool { return Within(s.Path, folder) })
+}
+
+func countFiles(folder *livetree.Folder) (count int) {
+	for _, node := range folder.Entries {
+		if node.IsFolder() {
+			count += countFiles(node.Folder)
+		} else {
+			count++
+		}
+	}
+	return count
+}
