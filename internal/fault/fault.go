@@ -28,6 +28,14 @@ const (
 	GitFailed         Code = "SYNC_GIT_FAILED"
 	WriteFailed       Code = "SYNC_WRITE_FAILED"
 	MachineNotFound   Code = "MACHINE_NOT_FOUND"
+
+	ResourceNotFound   Code = "RESOURCE_NOT_FOUND"
+	ResourceExists     Code = "RESOURCE_ALREADY_EXISTS"
+	Quarantined        Code = "RESOURCE_QUARANTINED"
+	ScopeInvalid       Code = "SCOPE_INVALID"
+	CredentialNotFound Code = "CREDENTIAL_NOT_FOUND"
+	CredentialLocked   Code = "CREDENTIAL_LOCKED"
+	MasterKeyInvalid   Code = "MASTER_KEY_FILE_INVALID"
 )
 
 // Reach says why a remote could not be reached.

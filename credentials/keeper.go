@@ -1,0 +1,205 @@
+package credentials
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/zalando/go-keyring"
+
+	"github.com/coffer-sync/coffer/internal/durable"
+	"github.com/coffer-sync/coffer/internal/fault"
+)
+
+// Storage is where the master key is kept.
+type Storage string
+
+// The two places for a key.
+const (
+	InFile     Storage = "file"
+	InKeychain Storage = "keychain"
+)
+
+const (
+	keyFile = "master.key"
+	// keychainMarker says that the key is in the keychain, and holds its fingerprint. It is a
+	// file, not a setting, so that the key is still found after the database is lost.
+	keychainMarker  = "master.key.keychain"
+	backupPrefix    = "master.key.old-"
+	keychainService = "coffer"
+)
+
+// Keeper holds a vault's master key.
+type Keeper struct {
+	Dir string
+}
+
+func (k Keeper) path(name string) string { return filepath.Join(k.Dir, name) }
+
+// Storage returns where the key is, or where a new one will go.
+func (k Keeper) Storage() Storage {
+	if _, err := os.Stat(k.path(keychainMarker)); err == nil {
+		return InKeychain
+	}
+	return InFile
+}
+
+// Key returns the master key, or nil if this machine has none.
+func (k Keeper) Key() (*Key, error) {
+	if k.Storage() == InKeychain {
+		return k.fromKeychain()
+	}
+	content, err := os.ReadFile(k.path(keyFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	key, err := ParseKey(content)
+	if err != nil {
+		return nil, fault.New(fault.MasterKeyInvalid, "%s does not hold a master key", k.path(keyFile)).WithHint("bring the key back: coffer sync key import FILE")
+	}
+	return key, nil
+}
+
+// Fingerprint returns the key's fingerprint, or nothing. It never asks the keychain.
+func (k Keeper) Fingerprint() string {
+	if marker, err := os.ReadFile(k.path(keychainMarker)); err == nil {
+		return strings.TrimSpace(string(marker))
+	}
+	if key, _ := k.Key(); key != nil {
+		return key.Fingerprint()
+	}
+	return ""
+}
+
+// Fingerprints returns those of the key and of every key that it replaced.
+func (k Keeper) Fingerprints() []string {
+	var all []string
+	if current := k.Fingerprint(); current != "" {
+		all = append(all, current)
+	}
+	entries, _ := os.ReadDir(k.Dir)
+	for _, entry := range entries {
+		if old, isBackup := strings.CutPrefix(entry.Name(), backupPrefix); isBackup {
+			all = append(all, old)
+		}
+	}
+	return all
+}
+
+// account is the key's name in the keychain. It follows the key, so a vault can move and two can coexist.
+func account(fingerprint string) string { return "master-key-" + fingerprint }
+
+func (k Keeper) fromKeychain() (*Key, error) {
+	fingerprint := k.Fingerprint()
+	if fingerprint == "" {
+		return nil, nil
+	}
+	text, err := keyring.Get(keychainService, account(fingerprint))
+	if err != nil {
+		return nil, fault.New(fault.CredentialLocked, "the keychain did not give the master key: %w", err).
+			WithHint("unlock the keychain, or bring the key back: coffer sync key import FILE")
+	}
+	return ParseKey([]byte(text))
+}
+
+func (k Keeper) install(key *Key, storage Storage) error {
+	if storage == InFile {
+		return durable.WriteFile(k.path(keyFile), []byte(key.Text()), 0o600)
+	}
+	err := keyring.Set(keychainService, account(key.Fingerprint()), key.Text())
+	if err == nil {
+		// The file may be deleted next, so the keychain must prove that it has the key.
+		var stored string
+		if stored, err = keyring.Get(keychainService, account(key.Fingerprint())); err == nil && stored != key.Text() {
+			err = errors.New("it gave back something else")
+		}
+	}
+	if err != nil {
+		return fault.New(fault.Failed, "the keychain did not take the master key: %w", err).WithHint("unlock the keychain, or use a file: coffer credentials storage --set file")
+	}
+	return durable.WriteFile(k.path(keychainMarker), []byte(key.Fingerprint()+"\n"), 0o600)
+}
+
+// backUp keeps the key that is about to be replaced, and says where. A damaged key file is kept too.
+func (k Keeper) backUp() (string, error) {
+	if k.Storage() == InKeychain {
+		old := k.Fingerprint()
+		if old == "" {
+			return "", nil
+		}
+		note := "This key is in the keychain, as " + account(old) + " of the service " + keychainService + ".\n"
+		return "the keychain, as " + account(old), durable.WriteFile(k.path(backupPrefix+old), []byte(note), 0o600)
+	}
+	content, err := os.ReadFile(k.path(keyFile))
+	if err != nil {
+		return "", ignoreMissing(err)
+	}
+	name := fingerprint(content)
+	if key, err := ParseKey(content); err == nil {
+		name = key.Fingerprint()
+	}
+	return k.path(backupPrefix + name), durable.WriteFile(k.path(backupPrefix+name), content, 0o600)
+}
+
+// formerKeys returns the backed-up keys that can be read. Trying them all lets a second
+// import finish what a killed one began.
+func (k Keeper) formerKeys() (keys []*Key) {
+	for _, old := range k.Fingerprints() {
+		content, _ := os.ReadFile(k.path(backupPrefix + old))
+		key, err := ParseKey(content)
+		if err != nil && k.Storage() == InKeychain {
+			text, _ := keyring.Get(keychainService, account(old))
+			key, err = ParseKey([]byte(text))
+		}
+		if err == nil {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// Move puts the key in another storage. The old copy goes only once the new one is safe.
+func (k Keeper) Move(to Storage) error {
+	if to != InFile && to != InKeychain {
+		return fault.New(fault.Usage, "the key is kept in %q or %q, not %q", InFile, InKeychain, to).WithHint("for example: coffer credentials storage --set keychain")
+	}
+	if to == k.Storage() {
+		return nil
+	}
+	key, err := k.Key()
+	if to == InFile && errors.Is(err, keyring.ErrNotFound) {
+		err = nil // there is nothing left to move
+	}
+	if err == nil && key != nil {
+		err = k.install(key, to)
+	}
+	switch {
+	case err != nil:
+		return err
+	case to == InFile:
+		// The keychain's copy stays: another vault of this user's may depend on it.
+		return os.Remove(k.path(keychainMarker))
+	case key == nil:
+		return k.chooseKeychain()
+	}
+	return os.Remove(k.path(keyFile))
+}
+
+// chooseKeychain makes the keychain the place for a key that is yet to come.
+func (k Keeper) chooseKeychain() error {
+	if _, err := keyring.Get(keychainService, account("none")); err != nil && !errors.Is(err, keyring.ErrNotFound) {
+		return fault.New(fault.Failed, "the keychain does not answer: %w", err).WithHint("unlock the keychain, or keep the key in its file")
+	}
+	return durable.WriteFile(k.path(keychainMarker), nil, 0o600)
+}
+
+func ignoreMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,219 @@
+package credentials
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/shelf"
+	"github.com/coffer-sync/coffer/internal/sqlite"
+)
+
+// MaxValueBytes is the longest secret.
+const MaxValueBytes = 256 << 10
+
+// Schema is this package's part of the database.
+var Schema = sqlite.Schema{Owner: "credentials", Steps: []string{`
+CREATE TABLE credentials (path TEXT PRIMARY KEY, content BLOB NOT NULL);
+CREATE INDEX credentials_ignoring_case ON credentials (path COLLATE NOCASE);
+`}}
+
+// Store is the credentials of a vault, within one database or transaction.
+type Store struct {
+	DB      sqlite.Querier
+	Keeper  Keeper
+	Machine string
+	Now     time.Time
+}
+
+// Info describes a credential without its value.
+type Info struct {
+	Ref       string    `json:"ref"`
+	UpdatedAt time.Time `json:"updated_at"`
+	// Locked says that this machine lacks the key that opens it.
+	Locked bool `json:"locked"`
+}
+
+// Shelf returns the tokens and tombstones as they travel.
+func (s Store) Shelf() shelf.Shelf { return shelf.Shelf{DB: s.DB, Table: "credentials"} }
+
+// List returns every credential, in order.
+func (s Store) List(ctx context.Context) ([]Info, error) {
+	tokens, err := s.Shelf().List(ctx, tokenFolder)
+	if err != nil || len(tokens) == 0 {
+		return nil, err
+	}
+	key, _ := s.Keeper.Key() // a key that cannot be had opens nothing; Get says why
+	infos := make([]Info, len(tokens))
+	for i, token := range tokens {
+		_, opens := key.open(token.Content)
+		infos[i].Ref, _ = RefAt(token.Path)
+		infos[i].UpdatedAt, _ = Timestamp(token.Content)
+		infos[i].Locked = !opens
+	}
+	return infos, nil
+}
+
+func (s Store) token(ctx context.Context, ref string) ([]byte, error) {
+	if err := CheckRef(ref); err != nil {
+		return nil, err
+	}
+	path, _ := Paths(ref)
+	token, err := s.Shelf().Get(ctx, path)
+	if err == nil && token == nil {
+		err = fault.New(fault.CredentialNotFound, "there is no credential %s", ref).WithHint("store it: coffer credentials set %s", ref)
+	}
+	return token, err
+}
+
+// Get decrypts a credential.
+func (s Store) Get(ctx context.Context, ref string) ([]byte, error) {
+	token, err := s.token(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	key, err := s.Keeper.Key()
+	if err != nil {
+		return nil, err
+	}
+	value, opens := key.open(token)
+	if !opens {
+		return nil, errLocked("credential %s is locked: this machine does not have its key", ref)
+	}
+	return value, nil
+}
+
+func errLocked(format string, args ...any) error {
+	return fault.New(fault.CredentialLocked, format, args...).
+		WithHint("run `coffer sync key export FILE` on a machine that has the key, then here: coffer sync key import FILE")
+}
+
+// Set encrypts and stores a value. The same value again changes nothing.
+func (s Store) Set(ctx context.Context, ref string, value []byte) error {
+	if len(value) == 0 || len(value) > MaxValueBytes {
+		return fault.New(fault.ConfigInvalid, "a credential is 1 byte to %d KiB long", MaxValueBytes>>10).WithHint("give the value on standard input, or type it at the prompt")
+	}
+	old, err := s.token(ctx, ref)
+	if err != nil && !fault.Is(err, fault.CredentialNotFound) {
+		return err
+	}
+	if err := s.checkCase(ctx, ref); err != nil {
+		return err
+	}
+	key, err := s.EnsureKey(ctx)
+	if err != nil {
+		return err
+	}
+	if current, opens := key.open(old); opens && string(current) == string(value) {
+		return nil
+	}
+	// The newer token wins a merge, so a replacement must be newer whatever the clock says.
+	at := s.Now
+	if previous, ok := Timestamp(old); ok && at.Unix() <= previous.Unix() {
+		at = previous.Add(time.Second)
+	}
+	token, err := key.seal(value, at)
+	if err != nil {
+		return err
+	}
+	path, tombstone := Paths(ref)
+	return s.Shelf().Replace(ctx, tombstone, path, token)
+}
+
+func (s Store) checkCase(ctx context.Context, ref string) error {
+	path, _ := Paths(ref)
+	other, err := s.Shelf().OtherCase(ctx, path)
+	if existing, clashes := RefAt(other); clashes {
+		return fault.New(fault.ResourceExists, "credential %s differs only in case from %s", ref, existing).WithHint("use %s, or another ref", existing)
+	}
+	return err
+}
+
+// Remove deletes a credential and leaves its tombstone.
+func (s Store) Remove(ctx context.Context, ref string) error {
+	if _, err := s.token(ctx, ref); err != nil {
+		return fault.From(err).WithHint("list them: coffer credentials list")
+	}
+	path, tombstone := Paths(ref)
+	return s.Shelf().Replace(ctx, path, tombstone, shelf.Tombstone(s.Machine, s.Now))
+}
+
+// Admit refuses an incoming token that this vault cannot hold.
+func (s Store) Admit(ctx context.Context, ref string, token []byte) error {
+	if _, ok := Timestamp(token); !ok {
+		return errors.New("it is not a Fernet token")
+	}
+	if err := CheckRef(ref); err != nil {
+		return err
+	}
+	return s.checkCase(ctx, ref)
+}
+
+// EnsureKey returns the master key, and makes one unless the vault already needs another.
+func (s Store) EnsureKey(ctx context.Context) (*Key, error) {
+	key, err := s.Keeper.Key()
+	if key != nil || err != nil {
+		return key, err
+	}
+	tokens, err := s.Shelf().List(ctx, tokenFolder)
+	if err != nil {
+		return nil, err
+	}
+	if len(tokens) > 0 {
+		return nil, errLocked("the vault's credentials have a key that this machine does not have yet")
+	}
+	if key, err = generateKey(); err != nil {
+		return nil, err
+	}
+	return key, s.Keeper.install(key, s.Keeper.Storage())
+}
+
+// Rekeyed says what importing a key did.
+type Rekeyed struct {
+	Fingerprint string `json:"fingerprint"`
+	// Backup is where the replaced key went, if there was one.
+	Backup      string   `json:"backup"`
+	Reencrypted []string `json:"reencrypted"`
+}
+
+// ImportKey makes key the master key. The old one is backed up, and what it opened is
+// encrypted anew under its old timestamp, so that it wins no merge that it would have lost.
+func (s Store) ImportKey(ctx context.Context, key *Key) (result Rekeyed, err error) {
+	result = Rekeyed{Fingerprint: key.Fingerprint(), Reencrypted: []string{}}
+	if s.Keeper.Fingerprint() != key.Fingerprint() {
+		if result.Backup, err = s.Keeper.backUp(); err != nil {
+			return result, err
+		}
+	}
+	oldKeys := s.Keeper.formerKeys()
+	tokens, err := s.Shelf().List(ctx, tokenFolder)
+	if err != nil {
+		return result, err
+	}
+	for _, token := range tokens {
+		if changed, err := s.reencrypt(ctx, token, oldKeys, key); err != nil {
+			return result, err
+		} else if ref, _ := RefAt(token.Path); changed {
+			result.Reencrypted = append(result.Reencrypted, ref)
+		}
+	}
+	return result, s.Keeper.install(key, s.Keeper.Storage())
+}
+
+func (s Store) reencrypt(ctx context.Context, token shelf.Document, oldKeys []*Key, key *Key) (bool, error) {
+	if _, current := key.open(token.Content); current {
+		return false, nil
+	}
+	for _, old := range oldKeys {
+		if value, opens := old.open(token.Content); opens {
+			at, _ := Timestamp(token.Content)
+			sealed, err := key.seal(value, at)
+			if err != nil {
+				return false, err
+			}
+			return true, s.Shelf().Put(ctx, token.Path, sealed)
+		}
+	}
+	return false, nil
+}

@@ -1,0 +1,120 @@
+// Package secret recognises text that should be a credential, so that it stays out of the remote.
+package secret
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// knownForms matches tokens that their issuers mark, and passwords in URLs.
+var knownForms = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(strings.Join([]string{
+		`\b(gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|npm_|hf_|ntn_|lin_api_|tvly-|pplx-|gsk_|[sr]k_(live|test)_)[\w-]*[A-Za-z0-9]{12,}`,
+		`(^|[^\w/.-])sk-[\w-]{16,}`,
+		`\b(AKIA|ASIA)[A-Z0-9]{16}\b`,
+		`\bAIza[\w-]{30,}`,
+		`\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}`,
+		`\b\d{8,10}:AA[\w-]{30,}`,
+		`-----BEGIN [A-Z ]*PRIVATE KEY`,
+		`\b[Bb]earer +[\w.~+/=-]{8,}`,
+		`://[^/\s:@]*:[^/\s@$][^/\s@]*@`,
+	}, "|"))
+})
+
+// In reports whether text holds something that is a secret by its form alone.
+func In(text string) bool { return knownForms().MatchString(text) }
+
+// Is reports whether the value of a variable, header or setting looks like a secret.
+func Is(name, value string) bool {
+	if In(value) {
+		return true
+	}
+	if isIndirect(value) {
+		return false
+	}
+	words := wordsOf(name)
+	has := func(wanted ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(wanted, word) })
+	}
+	switch {
+	case len(words) > 0 && slices.Contains(aboutSecrets, words[len(words)-1]), has("public"):
+		return false
+	case has("password", "passwd", "pgpassword", "passphrase", "pass"):
+		return true
+	case has("token", "secret", "apikey", "authorization", "cookie", "credential", "credentials", "pat"), has("key") && has("api", "access", "private"):
+		return len(value) >= 6 || strings.ContainsFunc(value, unicode.IsLetter)
+	case has("key", "auth"):
+		return len(value) >= 16 && !strings.Contains(value, " ")
+	}
+	return looksRandom(value)
+}
+
+// aboutSecrets end names such as TOKEN_FILE, whose value only speaks of a secret.
+var aboutSecrets = []string{"file", "path", "dir", "url", "uri", "endpoint", "id", "ids", "ref", "name", "type", "mode", "method", "limit", "count", "ttl", "header", "env", "enabled", "sha", "hash"}
+
+// isIndirect reports whether a value is a switch, a path or a variable, and so no secret itself.
+func isIndirect(value string) bool {
+	if slices.Contains([]string{"", "true", "false", "yes", "no", "on", "off", "none", "0", "1"}, strings.ToLower(value)) {
+		return true
+	}
+	isPath := strings.HasPrefix(value, "/") && !looksRandom(value) || strings.HasPrefix(value, "~/") || strings.HasPrefix(value, "./")
+	return isPath || strings.Contains(value, "${")
+}
+
+// wordsOf splits API_KEY, x-api-key and apiKey alike.
+func wordsOf(name string) []string {
+	var spaced strings.Builder
+	var previous rune
+	for _, c := range name {
+		if unicode.IsUpper(c) && unicode.IsLower(previous) {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(unicode.ToLower(c))
+		previous = c
+	}
+	return strings.FieldsFunc(spaced.String(), func(c rune) bool { return !unicode.IsLetter(c) })
+}
+
+// looksRandom reports whether a long value changes between cases and digits as often as base64 does.
+func looksRandom(value string) bool {
+	if len(value) < 32 || strings.ContainsAny(value, " .:,") || !strings.ContainsFunc(value, unicode.IsUpper) || !strings.ContainsFunc(value, unicode.IsLower) {
+		return false
+	}
+	changes := 0
+	for i := 1; i < len(value); i++ {
+		a, b := rune(value[i-1]), rune(value[i])
+		if unicode.IsUpper(a) != unicode.IsUpper(b) || unicode.IsDigit(a) != unicode.IsDigit(b) {
+			changes++
+		}
+	}
+	return changes*5 >= len(value)*2
+}
+
+// InArguments returns the index of an argument that holds a secret, as in --api-key=X or
+// --token X, or -1.
+func InArguments(args []string) int {
+	for i, arg := range args {
+		name, value, joined := strings.Cut(arg, "=")
+		if !joined && i > 0 && strings.HasPrefix(args[i-1], "--") && !strings.Contains(args[i-1], "=") && !strings.HasPrefix(arg, "-") {
+			name, value = args[i-1], arg
+		}
+		if InURL(arg) || !strings.ContainsAny(name, " /") && !strings.HasPrefix(name, "--no-") && !strings.HasPrefix(value, "$") && Is(name, value) {
+			return i
+		}
+	}
+	return -1
+}
+
+// InURL reports whether a URL has a password, a known token or a secret parameter.
+func InURL(url string) bool {
+	_, query, _ := strings.Cut(url, "?")
+	for pair := range strings.SplitSeq(query, "&") {
+		if name, value, _ := strings.Cut(pair, "="); Is(name, value) {
+			return true
+		}
+	}
+	return In(url)
+}

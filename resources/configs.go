@@ -1,0 +1,115 @@
+package resources
+
+import (
+	"strings"
+
+	"github.com/coffer-sync/coffer/resources/internal/value"
+)
+
+// Config is a resource's config as plain JSON values, with any keys that this build does not know.
+type Config map[string]any
+
+// The transports of an MCP server.
+const (
+	Stdio = "stdio"
+	HTTP  = "http"
+)
+
+// ServerConfig is the config of an mcp_server.
+type ServerConfig struct {
+	Transport             Transport `json:"transport"`
+	SpawnTimeoutSeconds   float64   `json:"spawn_timeout_seconds,omitempty"`
+	RequestTimeoutSeconds float64   `json:"request_timeout_seconds,omitempty"`
+}
+
+// Transport is how an MCP server is reached.
+type Transport struct {
+	Type    string            `json:"type"`
+	Command string            `json:"command,omitempty"`
+	Args    []string          `json:"args,omitempty"`
+	Env     map[string]string `json:"env,omitempty"`
+	Cwd     string            `json:"cwd,omitempty"`
+	URL     string            `json:"url,omitempty"`
+	Headers map[string]string `json:"headers,omitempty"`
+	// CredentialRefs maps a variable or a header to the credential that is its value.
+	CredentialRefs map[string]string `json:"credential_refs,omitempty"`
+}
+
+// SkillConfig is the config of a skill, whose files are in skills/<name>/.
+type SkillConfig struct {
+	Name        string `json:"skill_md_name"`
+	Description string `json:"skill_md_description"`
+}
+
+// AgentType is a program that coffer can set up.
+type AgentType string
+
+// The types of agent.
+const (
+	ClaudeCode AgentType = "claude_code"
+	Codex      AgentType = "codex"
+	Cursor     AgentType = "cursor"
+	Gemini     AgentType = "gemini"
+)
+
+// AgentTypes lists every type.
+func AgentTypes() []AgentType { return []AgentType{ClaudeCode, Codex, Cursor, Gemini} }
+
+// DefaultName is what an agent of this type is called unless it is given a name.
+func (t AgentType) DefaultName() string { return strings.ReplaceAll(string(t), "_", "-") }
+
+// AgentConfig is the config of an agent.
+type AgentConfig struct {
+	Type AgentType `json:"type"`
+	// ConfigDir is nil for the type's default.
+	ConfigDir           *string  `json:"config_dir"`
+	FollowAllSkills     bool     `json:"follow_all_skills"`
+	SkillExclusions     []string `json:"skill_exclusions"`
+	DisableNativeMemory bool     `json:"disable_native_memory"`
+}
+
+// LinkConfig is the config of a link.
+type LinkConfig struct {
+	// Path is where the file or folder appears on a machine, and Target its path in the vault.
+	Path   string `json:"path"`
+	Target string `json:"target"`
+}
+
+// NewConfig turns one of the typed configs into a Config.
+func NewConfig[T ServerConfig | SkillConfig | AgentConfig | LinkConfig](typed T) Config {
+	var config Config
+	_ = value.Convert(typed, &config) // these types always convert
+	return config
+}
+
+// typed reads a config that has passed its kind's validation.
+func typed[T any](c Config, defaults T) T {
+	_ = value.Convert(c, &defaults)
+	return defaults
+}
+
+// Server reads the config of an mcp_server.
+func (c Config) Server() ServerConfig { return typed(c, ServerConfig{}) }
+
+// Skill reads the config of a skill.
+func (c Config) Skill() SkillConfig { return typed(c, SkillConfig{}) }
+
+// Agent reads the config of an agent.
+func (c Config) Agent() AgentConfig { return typed(c, AgentConfig{FollowAllSkills: true}) }
+
+// Link reads the config of a link.
+func (c Config) Link() LinkConfig { return typed(c, LinkConfig{}) }
+
+// CredentialRefs lists the credentials that a config names, in any order.
+func (c Config) CredentialRefs() (refs []string) {
+	for _, ref := range c.Server().Transport.CredentialRefs {
+		refs = append(refs, ref)
+	}
+	value.MapText(value.Map(c), "", func(key, text string) string {
+		if strings.HasSuffix(key, refSuffix) && text != "" && c["transport"] == nil {
+			refs = append(refs, text)
+		}
+		return text
+	})
+	return refs
+}

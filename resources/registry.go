@@ -1,0 +1,199 @@
+package resources
+
+import (
+	"context"
+	"reflect"
+	"time"
+
+	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/shelf"
+	"github.com/coffer-sync/coffer/internal/sqlite"
+	"github.com/coffer-sync/coffer/resources/internal/value"
+)
+
+// Schema is this package's part of the database.
+var Schema = sqlite.Schema{Owner: "resources", Steps: []string{`
+CREATE TABLE documents (path TEXT PRIMARY KEY, content BLOB NOT NULL);
+CREATE INDEX documents_ignoring_case ON documents (path COLLATE NOCASE);
+`}}
+
+// Registry is the resources of a vault on one machine, within one database or transaction.
+type Registry struct {
+	DB      sqlite.Querier
+	Machine string
+	Home    string
+	Now     time.Time
+	// Gate refuses a resource that cannot work on this machine.
+	Gate func(Resource) error
+}
+
+// Resource is a Document whose Config is this machine's effective one.
+type Resource struct {
+	Document
+	// SharedConfig is the config as every machine gets it.
+	SharedConfig Config `json:"shared_config"`
+}
+
+// Shared returns the document that every machine gets.
+func (r Resource) Shared() Document {
+	r.Config = r.SharedConfig
+	return r.Document
+}
+
+// Shelf returns the documents as they travel.
+func (r Registry) Shelf() shelf.Shelf { return shelf.Shelf{DB: r.DB, Table: "documents"} }
+
+// List returns the resources of a kind, or of every kind if it is empty, in order.
+func (r Registry) List(ctx context.Context, kind Kind) ([]Resource, error) {
+	prefix := resourceFolder
+	if kind != "" {
+		prefix += string(kind) + "/"
+	}
+	stored, err := r.Shelf().List(ctx, prefix)
+	if err != nil {
+		return nil, err
+	}
+	list := []Resource{}
+	for _, file := range stored {
+		// What does not parse is of a kind that only travels through this build.
+		if document, err := parseStored(file.Content); err == nil && file.Path == document.Path() {
+			resource, err := r.resolve(ctx, document)
+			if err != nil {
+				return nil, err
+			}
+			list = append(list, resource)
+		}
+	}
+	return list, nil
+}
+
+// Get returns one resource.
+func (r Registry) Get(ctx context.Context, ref Ref) (Resource, error) {
+	content, err := r.Shelf().Get(ctx, ref.Path())
+	if err != nil {
+		return Resource{}, err
+	}
+	if content == nil || ref.Kind.Check() != nil {
+		return Resource{}, fault.New(fault.ResourceNotFound, "there is no %s", ref).WithHint("list what there is: coffer resource list")
+	}
+	document, err := parseStored(content)
+	if err != nil {
+		return Resource{}, invalid(err)
+	}
+	return r.resolve(ctx, document)
+}
+
+// resolve works out what a shared document means here.
+func (r Registry) resolve(ctx context.Context, shared Document) (Resource, error) {
+	patch, err := r.patch(ctx, shared.Ref)
+	if err != nil {
+		return Resource{}, err
+	}
+	return r.withPatch(shared, patch)
+}
+
+func (r Registry) withPatch(shared Document, patch Config) (resource Resource, err error) {
+	resource = Resource{shared, shared.Config}
+	if resource.Config = expand(shared.Config, r.Home); patch != nil {
+		resource.Config, err = value.Patch(resource.Config, expand(patch, r.Home))
+	}
+	return resource, err
+}
+
+// admit refuses a valid shared document that, under patch, is invalid here or fails the gate.
+func (r Registry) admit(shared Document, patch Config) error {
+	resource, err := r.withPatch(shared, patch)
+	if err == nil && patch != nil {
+		_, err = resource.validated()
+	}
+	if err != nil {
+		return fault.New(fault.ConfigInvalid, "with this machine's override, %w", err).WithHint("change the override, or drop it: coffer sync override unset %s", shared.Ref)
+	}
+	return r.Gate(resource)
+}
+
+// Put sets the shared document, and reports whether that changed it. Home paths become
+// ${HOME}, and a key that only repeats this machine's override keeps its shared value.
+func (r Registry) Put(ctx context.Context, d Document) (changed bool, err error) {
+	old, err := r.Get(ctx, d.Ref)
+	exists := err == nil
+	if !exists && !fault.Is(err, fault.ResourceNotFound) {
+		return false, err
+	}
+	patch, err := r.patch(ctx, d.Ref)
+	if err != nil {
+		return false, err
+	}
+	if d, err = d.validated(); err != nil {
+		return false, invalid(err)
+	}
+	if d.Config = portable(d.Config, r.Home); exists {
+		d.Config = value.Unpatch(d.Config, patch, old.SharedConfig)
+	}
+	if d, err = d.validated(); err != nil {
+		return false, invalid(err)
+	}
+	if exists && sameValue(d, old.Shared()) {
+		return false, nil
+	}
+	if err := r.checkNew(ctx, d, old.SharedConfig, patch); err != nil {
+		return false, err
+	}
+	content, err := d.YAML()
+	if err != nil {
+		return false, err
+	} else if len(content) > MaxDocumentBytes {
+		return false, invalid(errTooLarge)
+	}
+	return true, r.Shelf().Replace(ctx, d.TombstonePath(), d.Path(), content)
+}
+
+func (r Registry) checkNew(ctx context.Context, d Document, old, patch Config) error {
+	if err := refuseSecrets(d.Ref, d.Config, old); err != nil {
+		return err
+	}
+	if err := r.checkCase(ctx, d.Ref); err != nil {
+		return err
+	}
+	return r.admit(d, patch)
+}
+
+func sameValue(a, b Document) bool {
+	first, _ := a.plain() // both are valid
+	second, _ := b.plain()
+	return reflect.DeepEqual(first, second)
+}
+
+func (r Registry) checkCase(ctx context.Context, ref Ref) error {
+	other, err := r.Shelf().OtherCase(ctx, ref.Path())
+	if existing, clashes := RefAt(other); clashes {
+		return fault.New(fault.ResourceExists, "%s differs only in case from %s", ref, existing).WithHint("use %s, or another name", existing)
+	}
+	return err
+}
+
+// Remove deletes a resource with its state and this machine's override, and leaves its tombstone.
+func (r Registry) Remove(ctx context.Context, ref Ref) error {
+	if _, err := r.Get(ctx, ref); err != nil {
+		return err
+	}
+	attached := []string{r.overridePath(ref)}
+	switch ref.Kind {
+	case MCPServer:
+		attached = append(attached, PreferencesPath(ref.Name))
+	case Channel:
+		peers, err := r.Shelf().List(ctx, peersFolder+ref.Name+"/")
+		if err != nil {
+			return err
+		}
+		for _, peer := range peers {
+			attached = append(attached, peer.Path)
+		}
+	}
+	for _, path := range attached {
+		if err := r.Shelf().Delete(ctx, path); err != nil {
+			return err
+		}
+	}
+	return r.Shelf().Replace(ctx, ref.Path(), ref.TombstonePath(), shelf.Tombstone(r.Machine, r.Now))
+}
