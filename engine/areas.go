@@ -30,17 +30,42 @@ func (v *Vault) areas(ctx context.Context, repo *workspace.Repo, opts areaOption
 	if err != nil {
 		return nil, err
 	}
+	removed, err := removedRecord.Load(ctx, v.state, nil)
+	if err != nil {
+		return nil, err
+	}
 	if opts.progress == nil {
 		opts.progress = func(string, int, int) {}
+	}
+	fingerprints, err := v.knownKeys(ctx, repo)
+	if err != nil {
+		return nil, err
 	}
 	areas := area.Set{area.Manifest{Repo: repo}}
 	for _, name := range trees {
 		areas = append(areas, &area.Tree{
 			Name: name, Repo: repo, State: v.state,
 			Live:     &livetree.Tree{Root: v.path(name), MaxFileBytes: int64(config.MaxFileMB) << 20, RescueDir: v.path(recoveredFolder)},
-			ReadOnly: opts.readOnly, ConfirmDeletes: opts.confirmDeletes, Refill: slices.Contains(opts.refill, name), Progress: opts.progress,
+			ReadOnly: opts.readOnly, ConfirmDeletes: opts.confirmDeletes, Refill: slices.Contains(opts.refill, name),
+			Removed: removed, KeyFingerprints: fingerprints, Progress: opts.progress,
 		})
+	}
+	stores := v.storesIn(v.db, self.MachineID)
+	for _, keeper := range []area.Keeper{area.Credentials{Store: stores.credentials}, area.Registry{Registry: stores.registry}} {
+		areas = append(areas, area.Documents{Keeper: keeper, Repo: repo, DB: v.db, Now: self.LastSyncAt, ReadOnly: opts.readOnly})
 	}
 	// The machine entry comes last: it is rewritten when any other area has changed.
 	return append(areas, area.Machines{Repo: repo, Self: self}), nil
+}
+
+// knownKeys returns the fingerprints of this machine's keys, old and new, and of the other machines'.
+func (v *Vault) knownKeys(ctx context.Context, repo *workspace.Repo) ([]string, error) {
+	fingerprints := v.keeper().Fingerprints()
+	machines, err := v.publishedMachines(ctx, repo)
+	for _, machine := range machines {
+		if machine.KeyFingerprint != nil {
+			fingerprints = append(fingerprints, *machine.KeyFingerprint)
+		}
+	}
+	return fingerprints, err
 }

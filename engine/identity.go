@@ -79,6 +79,6 @@ func (v *Vault) machineEntry(ctx context.Context) (area.MachineEntry, error) {
 	self, err := v.identity(ctx)
 	return area.MachineEntry{
 		MachineID: self.ID, DisplayName: self.Name, Platform: runtime.GOOS, OSVersion: osVersion(),
-		CofferVersion: v.opts.Version, LastSyncAt: v.opts.Now(),
+		CofferVersion: v.opts.Version, LastSyncAt: v.opts.Now(), KeyFingerprint: textOrNil(v.keeper().Fingerprint()),
 	}, err
 }

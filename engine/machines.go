@@ -11,6 +11,8 @@ import (
 	"github.com/coffer-sync/coffer/workspace"
 )
 
+const staleAfter = 30 * 24 * time.Hour
+
 // Machine is one of the machines that share a vault.
 type Machine struct {
 	MachineID     string `json:"machine_id"`
@@ -21,6 +23,11 @@ type Machine struct {
 	// LastSyncAt of another machine can be a day behind, because an idle one checks in only daily.
 	LastSyncAt *time.Time `json:"last_sync_at"`
 	IsLocal    bool       `json:"is_local"`
+	// KeyFingerprint is nil for a machine that has no master key.
+	KeyFingerprint *string `json:"key_fingerprint"`
+	// Stale says that it has not synced for 30 days, and DifferentKey that its master key is not this machine's.
+	Stale        bool `json:"stale"`
+	DifferentKey bool `json:"different_key"`
 }
 
 // Machines lists this machine, then the others by name, as of the last run.
@@ -33,7 +40,9 @@ func (v *Vault) Machines(ctx context.Context) ([]Machine, error) {
 	if err != nil {
 		return nil, err
 	}
-	published, err := v.publishedMachines(ctx)
+	repo := v.openWorkspace()
+	defer repo.Close()
+	published, err := v.publishedMachines(ctx, repo)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +50,10 @@ func (v *Vault) Machines(ctx context.Context) ([]Machine, error) {
 	machines[0].IsLocal = true
 	for _, entry := range published {
 		if entry.MachineID != self.MachineID {
-			machines = append(machines, describeMachine(entry, &entry.LastSyncAt))
+			other := describeMachine(entry, &entry.LastSyncAt)
+			other.Stale = self.LastSyncAt.Sub(entry.LastSyncAt) > staleAfter
+			other.DifferentKey = self.KeyFingerprint != nil && entry.KeyFingerprint != nil && *self.KeyFingerprint != *entry.KeyFingerprint
+			machines = append(machines, other)
 		}
 	}
 	slices.SortStableFunc(machines[1:], func(a, b Machine) int { return cmp.Compare(a.DisplayName, b.DisplayName) })
@@ -51,17 +63,15 @@ func (v *Vault) Machines(ctx context.Context) ([]Machine, error) {
 func describeMachine(entry area.MachineEntry, syncedAt *time.Time) Machine {
 	return Machine{
 		MachineID: entry.MachineID, DisplayName: entry.DisplayName, Platform: entry.Platform,
-		OSVersion: entry.OSVersion, CofferVersion: entry.CofferVersion, LastSyncAt: syncedAt,
+		OSVersion: entry.OSVersion, CofferVersion: entry.CofferVersion, LastSyncAt: syncedAt, KeyFingerprint: entry.KeyFingerprint,
 	}
 }
 
-func (v *Vault) publishedMachines(ctx context.Context) ([]area.MachineEntry, error) {
+func (v *Vault) publishedMachines(ctx context.Context, repo *workspace.Repo) ([]area.MachineEntry, error) {
 	position, err := v.state.Position(ctx)
 	if err != nil {
 		return nil, err
 	}
-	repo := v.openWorkspace()
-	defer repo.Close()
 	tree, err := repo.TreeOf(position.Head)
 	var entries []area.MachineEntry
 	if err == nil {

@@ -83,7 +83,10 @@ func (v *Vault) recordRun(ctx context.Context, result run.Result, runErr *Error,
 	if err != nil {
 		return last, err
 	}
-	last.Clashes, last.Declined, last.Failure = result.Clashes, asSkipped(result.Declined), nil
+	last.Clashes, last.Failure = result.Clashes, nil
+	if result.Imported {
+		last.Declined, last.Quarantined = asSkipped(result.Declined), describeQuarantine(result.Quarantined)
+	}
 	if runErr != nil {
 		last.Failure = &failure{runErr.Code, runErr.Message, runErr.Hint, runErr.Reach}
 	}

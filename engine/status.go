@@ -36,13 +36,15 @@ type Summary struct {
 	// ErrorHint is auth, not_found or network if the remote was not reached.
 	ErrorHint *string `json:"error_hint"`
 	// ErrorAdvice says in words what to do about LastError.
-	ErrorAdvice     *string   `json:"error_advice"`
-	ConflictPaths   []string  `json:"conflict_paths"`
-	LockedRefs      []string  `json:"locked_refs"`
-	QuarantinedRefs []string  `json:"quarantined_refs"`
-	HeldTrees       []string  `json:"held_trees"`
-	Skipped         []Skipped `json:"skipped"`
-	UnseenConflicts int       `json:"unseen_conflicts"`
+	ErrorAdvice     *string  `json:"error_advice"`
+	ConflictPaths   []string `json:"conflict_paths"`
+	LockedRefs      []string `json:"locked_refs"`
+	QuarantinedRefs []string `json:"quarantined_refs"`
+	// Quarantine gives the reason for each of QuarantinedRefs.
+	Quarantine      []Quarantined `json:"quarantine"`
+	HeldTrees       []string      `json:"held_trees"`
+	Skipped         []Skipped     `json:"skipped"`
+	UnseenConflicts int           `json:"unseen_conflicts"`
 }
 
 // Skipped is a file or folder that is neither sent nor overwritten.
@@ -64,10 +66,11 @@ type Status struct {
 
 // lastRun is what a run leaves for later status calls.
 type lastRun struct {
-	SyncedAt *time.Time `json:"synced_at"`
-	Failure  *failure   `json:"failure"`
-	Clashes  []string   `json:"clashes"`
-	Declined []Skipped  `json:"declined"`
+	SyncedAt    *time.Time    `json:"synced_at"`
+	Failure     *failure      `json:"failure"`
+	Clashes     []string      `json:"clashes"`
+	Declined    []Skipped     `json:"declined"`
+	Quarantined []Quarantined `json:"quarantined"`
 }
 
 type failure struct {
@@ -158,7 +161,7 @@ func (v *Vault) look(ctx context.Context, position state.Position) (survey, erro
 func (v *Vault) summarize(ctx context.Context, last lastRun, held []string, skipped []area.Skip) (Summary, error) {
 	s := Summary{
 		State: Clean, LastSyncAt: last.SyncedAt, ConflictPaths: listOf(last.Clashes), HeldTrees: listOf(held),
-		LockedRefs: []string{}, QuarantinedRefs: []string{}, Skipped: append(asSkipped(skipped), last.Declined...),
+		Quarantine: listOf(last.Quarantined), QuarantinedRefs: []string{}, Skipped: append(asSkipped(skipped), last.Declined...),
 	}
 	slices.SortStableFunc(s.Skipped, func(a, b Skipped) int { return strings.Compare(a.Path, b.Path) })
 	s.Skipped = slices.CompactFunc(s.Skipped, func(a, b Skipped) bool { return a.Path == b.Path })
@@ -168,7 +171,15 @@ func (v *Vault) summarize(ctx context.Context, last lastRun, held []string, skip
 	if len(s.ConflictPaths)+len(s.HeldTrees) > 0 {
 		s.State = Conflicted
 	}
+	for _, q := range last.Quarantined {
+		s.QuarantinedRefs = append(s.QuarantinedRefs, q.Ref)
+	}
 	var err error
+	if s.LockedRefs, err = v.lockedRefs(ctx); err != nil {
+		return s, err
+	} else if s.State == Clean && len(s.LockedRefs) > 0 {
+		s.State = CredentialsLocked
+	}
 	s.UnseenConflicts, err = v.state.UnseenConflicts(ctx)
 	return s, err
 }

@@ -93,6 +93,10 @@ func (v *Vault) sync(ctx context.Context, req request) (*Report, error) {
 	if err := config.checkReady(); err != nil {
 		return nil, err
 	}
+	removed, err := removedRecord.Load(ctx, v.state, nil)
+	if err != nil {
+		return nil, err
+	}
 	var passes []run.Result
 	for again := true; again; {
 		var result run.Result
@@ -102,6 +106,9 @@ func (v *Vault) sync(ctx context.Context, req request) (*Report, error) {
 	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
+	}
+	if err == nil && passes[0].Imported && !req.DryRun {
+		err = v.forgetRemoved(ctx, removed)
 	}
 	return v.report(ctx, passes, req.DryRun, err)
 }

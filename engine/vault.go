@@ -10,10 +10,12 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/coffer-sync/coffer/credentials"
 	"github.com/coffer-sync/coffer/engine/internal/state"
 	"github.com/coffer-sync/coffer/internal/fault"
 	"github.com/coffer-sync/coffer/internal/lock"
 	"github.com/coffer-sync/coffer/internal/sqlite"
+	"github.com/coffer-sync/coffer/resources"
 	"github.com/coffer-sync/coffer/workspace"
 )
 
@@ -60,7 +62,7 @@ func Open(ctx context.Context, opts Options) (*Vault, error) {
 	if err := os.MkdirAll(v.path("locks"), 0o700); err != nil {
 		return nil, fmt.Errorf("cannot create the vault: %w", err)
 	}
-	if v.db, err = sqlite.Open(ctx, v.path("coffer.db"), state.Schema); err != nil {
+	if v.db, err = sqlite.Open(ctx, v.path("coffer.db"), state.Schema, resources.Schema, credentials.Schema); err != nil {
 		return nil, err
 	}
 	v.state = state.New(v.db)

@@ -71,6 +71,36 @@ func (r *Repo) sources(c *Commit, path string) (sources []ID, wrote bool, err er
 	return nil, version.Exists() || len(candidates) > 0, nil
 }
 
+// WasCombined reports whether a merge combined two edits of path on the way from the version since to any of heads.
+func (r *Repo) WasCombined(heads []ID, path string, since Entry) (bool, error) {
+	seen := map[ID]bool{}
+	for stack := slices.Clone(heads); len(stack) > 0; {
+		commit, err := r.ReadCommit(stack[len(stack)-1])
+		if stack = stack[:len(stack)-1]; err != nil {
+			return false, err
+		}
+		version, err := r.File(commit.Tree, path)
+		if err != nil {
+			return false, err
+		}
+		if seen[commit.ID] || version == since || !version.Exists() {
+			continue
+		}
+		seen[commit.ID] = true
+		combined := len(commit.Parents) > 1
+		for _, parent := range commit.Parents {
+			theirs, err := r.FileAt(parent, path)
+			if combined = combined && theirs != version; err != nil {
+				return false, err
+			}
+		}
+		if stack = append(stack, commit.Parents...); combined {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
 // EverHeld reports, by path, which of the versions some commit in the history of heads holds.
 // One walk serves them all, and reads no folder twice.
 func (r *Repo) EverHeld(heads []ID, versions []Edit) (map[string]bool, error) {

@@ -41,7 +41,10 @@ type exitCode int
 func (exitCode) Error() string { return "already reported" }
 
 func commands() []command {
-	return []command{syncCommand(), machinesCommand()}
+	return []command{
+		syncCommand(), machinesCommand(), mcpCommand(), skillCommand(), agentCommand(), credentialsCommand(),
+		scopeCommand(), resourceCommand(), channelCommand(), settingsCommand(),
+	}
 }
 
 // Run carries out a command line and returns the exit code.

@@ -43,6 +43,10 @@ func boolFlag(name, usage string) cli.Flag {
 
 func textFlag(name, usage string) cli.Flag { return &cli.StringFlag{Name: name, Usage: usage} }
 
+func listFlag(name, usage string) cli.Flag {
+	return &cli.StringSliceFlag{Name: name, Usage: usage, KeepSpace: true}
+}
+
 func numberFlag(name, usage, initial string) cli.Flag {
 	return &cli.GenericFlag{Name: name, Usage: usage, DefaultText: initial, Value: new(decimal)}
 }

@@ -73,9 +73,4 @@ func configChange(c *call) (engine.ConfigChange, error) {
 	return change, c.atMostOne("enable", "disable")
 }
 
-func onOff(on bool) string {
-	if on {
-		return "on"
-	}
-	return "off"
-}
+func onOff(on bool) string { return either(on, "on", "off") }

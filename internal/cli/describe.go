@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/coffer-sync/coffer/engine"
@@ -28,10 +29,22 @@ type tally struct {
 	skills       []string
 	skillFiles   map[string]int
 	notes, files int
+	// things holds the names of resources and the like, by the noun for them.
+	things map[string][]string
+	nouns  []string
 }
 
 func (t *tally) add(name string) {
+	noun, thing := describeDocument(name)
 	switch parts := strings.SplitN(name, "/", 3); {
+	case noun != "":
+		if t.things == nil {
+			t.things = map[string][]string{}
+		}
+		if t.things[noun] == nil {
+			t.nouns = append(t.nouns, noun)
+		}
+		t.things[noun] = append(t.things[noun], thing)
 	case parts[0] == "skills" && len(parts) == 3:
 		if t.skillFiles == nil {
 			t.skillFiles = map[string]int{}
@@ -46,7 +59,41 @@ func (t *tally) add(name string) {
 	}
 }
 
+// describeDocument names what is at a path outside the trees.
+func describeDocument(path string) (noun, name string) {
+	if ref := engine.RefOfPath(path); ref != path {
+		kind, name, _ := strings.Cut(ref, ":")
+		return strings.NewReplacer("mcp_server", "server", "_", " ").Replace(kind), name
+	}
+	parts := strings.Split(strings.TrimSuffix(path, ".yaml"), "/")
+	switch {
+	case parts[0] == "machines" && len(parts) == 5:
+		return "override", parts[3] + ":" + parts[4]
+	case parts[0] == "state" && len(parts) > 2:
+		noun, known := map[string]string{"channel-peers": "pairing", "mcp-preferences": "tool choice", "settings": "setting"}[parts[1]]
+		if !known {
+			noun = "state file"
+		}
+		return noun, strings.Join(parts[2:], "/")
+	case parts[0] == "state":
+		return "state file", parts[1]
+	}
+	return "", ""
+}
+
 func (t *tally) phrases(suffix string) (phrases []string) {
+	for _, noun := range t.nouns {
+		names := t.things[noun]
+		if noun == "skill" { // its files say it already
+			names = slices.DeleteFunc(names, func(name string) bool { return t.skillFiles[name] > 0 })
+		}
+		if len(names) > maxNamed {
+			phrases, names = append(phrases, count(len(names), noun)+suffix), nil
+		}
+		for _, name := range names {
+			phrases = append(phrases, noun+" "+name+suffix)
+		}
+	}
 	if len(t.skills) > maxNamed {
 		total := 0
 		for _, files := range t.skillFiles {
@@ -82,7 +129,7 @@ func (c *call) describeConflict(conflict engine.Conflict, dryRun bool) string {
 	if dryRun {
 		verb = "would keep"
 	}
-	line := fmt.Sprintf("%s: %s %s (%s) over %s (%s%s).", conflict.Path, verb, winner, c.clock(conflict.WinnerAt), loser, what, c.clock(conflict.LoserAt))
+	line := fmt.Sprintf("%s: %s %s (%s) over %s (%s%s).", engine.RefOfPath(conflict.Path), verb, winner, c.clock(conflict.WinnerAt), loser, what, c.clock(conflict.LoserAt))
 	if dryRun {
 		return line
 	}

@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"strings"
+
 	"github.com/urfave/cli/v2"
 
 	"github.com/coffer-sync/coffer/engine"
+	"github.com/coffer-sync/coffer/scope"
 )
 
 func machinesCommand() command {
@@ -12,6 +15,17 @@ func machinesCommand() command {
 		example: "coffer machines\ncoffer machines --rename laptop",
 		flags:   []cli.Flag{textFlag("rename", "call this machine `NAME`")},
 		run:     listMachines,
+		sub: []command{
+			{name: "show", args: "MACHINE", summary: "show what is active on a machine", example: "coffer machines show laptop", run: showMachine},
+			{
+				name: "rm", args: "MACHINE", summary: "drop a retired machine's entry and overrides, and sync", example: "coffer machines rm old-laptop",
+				run: func(c *call) error {
+					return c.runSync(engine.SyncOptions{}, func(opts engine.SyncOptions) (*engine.Report, error) {
+						return c.vault.RemoveMachine(c.ctx, c.args[0], opts)
+					})
+				},
+			},
+		},
 	}
 }
 
@@ -28,15 +42,56 @@ func listMachines(c *call) error {
 	return c.show(map[string][]engine.Machine{"machines": machines}, func() {
 		rows := [][]string{{"NAME", "ID", "PLATFORM", "COFFER", "LAST SYNC", ""}}
 		for _, m := range machines {
-			var remark string
-			if m.IsLocal {
-				remark = "this machine"
-			}
-			rows = append(rows, []string{m.DisplayName, m.MachineID, m.Platform, m.CofferVersion, c.ago(m.LastSyncAt), remark})
+			rows = append(rows, []string{m.DisplayName, m.MachineID, m.Platform, m.CofferVersion, c.ago(m.LastSyncAt), machineRemarks(m)})
 		}
 		c.table(rows)
 		if c.flags.IsSet("rename") {
 			c.say("The others see the new name after: coffer sync")
 		}
+	})
+}
+
+func machineRemarks(m engine.Machine) string {
+	var remarks []string
+	if m.IsLocal {
+		remarks = append(remarks, "this machine")
+	}
+	if m.Stale {
+		remarks = append(remarks, "stale")
+	}
+	if m.DifferentKey {
+		remarks = append(remarks, "different key")
+	}
+	return strings.Join(remarks, ", ")
+}
+
+func showMachine(c *call) error {
+	slice, err := c.vault.Slice(c.ctx, c.args[0])
+	if err != nil {
+		return err
+	}
+	return c.show(slice, func() {
+		m := slice.Machine
+		c.say("%s (%s, %s), last sync %s", m.DisplayName, m.MachineID, m.Platform, c.ago(m.LastSyncAt))
+		if slice.IntentOnly {
+			c.say("Intent only: this is what the scopes ask of that machine, not a report from it.")
+		}
+		rows := [][]string{{"KIND", "NAME", "STATE", "AGENTS"}}
+		add := func(kind string, p scope.Presence, agents []string) {
+			rows = append(rows, []string{kind, p.Name, either(p.Active, "active", "inactive"), strings.Join(agents, ", ")})
+		}
+		for _, agent := range slice.Agents {
+			add("agent", agent, nil)
+		}
+		for _, server := range slice.Servers {
+			add("mcp_server", server.Presence, server.Agents)
+		}
+		for _, skill := range slice.Skills {
+			add("skill", skill.Presence, skill.Agents)
+		}
+		for _, channel := range slice.Channels {
+			add("channel", channel, nil)
+		}
+		c.tableOr(rows, "The vault has no agents, servers, skills or channels yet.")
 	})
 }

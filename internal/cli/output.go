@@ -61,6 +61,31 @@ func (c *call) table(rows [][]string) {
 	}
 }
 
+// tableOr prints a table, or a sentence if it has only its heading.
+func (c *call) tableOr(rows [][]string, empty string) {
+	if len(rows) == 1 {
+		c.say("%s", empty)
+	} else {
+		c.table(rows)
+	}
+}
+
+// block prints lines that are already laid out.
+func (c *call) block(text []byte) {
+	for line := range strings.Lines(string(text)) {
+		c.say("%s", strings.TrimSuffix(line, "\n"))
+	}
+}
+
+func (c *call) warn(format string, args ...any) { printLine(c.Stderr, "warning: "+format, args...) }
+
+func either(condition bool, yes, no string) string {
+	if condition {
+		return yes
+	}
+	return no
+}
+
 // show prints value as JSON if that was asked for, and otherwise calls inWords.
 func (c *call) show(value any, inWords func()) error {
 	if c.flags.Bool("json") {

@@ -98,6 +98,12 @@ func (c *call) printSkipped(skipped []engine.Skipped, limit int) {
 
 // printWaiting lists what waits for a person, each with the command that settles it.
 func (c *call) printWaiting(s engine.Summary) {
+	for _, q := range s.Quarantine {
+		c.item("withheld", "%s is quarantined here: %s", q.Ref, q.Reason)
+	}
+	if len(s.LockedRefs) > 0 {
+		c.item("locked", "%s; bring the master key: coffer sync key import FILE", strings.Join(s.LockedRefs, ", "))
+	}
 	for _, tree := range s.HeldTrees {
 		c.item("held", "%s/ is gone or suddenly empty, so it is left out. If it is not just unmounted:", tree)
 		c.item("", "get it back: coffer sync restore %s", tree)

@@ -37,7 +37,7 @@ func syncCommand() command {
 				},
 				run: syncResolve,
 			},
-			conflictsCommand(), restoreCommand(), undoCommand(), machinesCommand(),
+			conflictsCommand(), restoreCommand(), undoCommand(), overrideCommand(), keyCommand(), machinesCommand(),
 		},
 	}
 }

@@ -77,11 +77,13 @@ func (s *Skip) Error() string { return s.Reason }
 type Dispute struct {
 	workspace.Fork
 	OursNewer bool
+	// WasCombined reports whether an earlier merge of two edits led from the base to either side. It reads history.
+	WasCombined func() (bool, error)
 }
 
 // Outcome is the result of Apply.
 type Outcome struct {
-	// Unapplied holds, by path, why it keeps its old base: ErrChanged, a *Skip, or a failure.
+	// Unapplied holds, by path, why it keeps its old base: ErrChanged, a *Skip, a *Quarantine, or a failure.
 	Unapplied map[string]error
 	// Again asks for another pass, because what arrived changes what the area sees.
 	Again bool
@@ -105,10 +107,24 @@ func (s Set) Owner(path string) Area {
 }
 
 // IsContent reports whether a path holds something that people put in the vault.
+// A tombstone does not: the deletion of its document says it all.
 func (s Set) IsContent(path string) bool {
-	owner := s.Owner(path)
-	_, internal := owner.(Bookkeeping)
-	return owner != nil && !internal
+	switch owner := s.Owner(path).(type) {
+	case nil, Bookkeeping:
+		return false
+	case Documents:
+		pair, _ := owner.Pair(path)
+		return path != pair.Tombstone
+	}
+	return true
+}
+
+// Pair returns the document and the tombstone of which path is one, if it is.
+func (s Set) Pair(path string) (Pair, bool) {
+	if documents, ok := s.Owner(path).(Documents); ok {
+		return documents.Pair(path)
+	}
+	return Pair{}, false
 }
 
 // Content removes from changes those that are not to content.

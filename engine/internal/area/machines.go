@@ -125,3 +125,17 @@ func ReadMachines(repo *workspace.Repo, tree workspace.ID) ([]MachineEntry, erro
 	}
 	return entries, nil
 }
+
+// WithoutMachine returns the edits that remove a machine's entry and its own folder from a commit.
+func WithoutMachine(repo *workspace.Repo, commit workspace.ID, id string) ([]workspace.Edit, error) {
+	tree, err := repo.TreeOf(commit)
+	if err != nil {
+		return nil, err
+	}
+	files, err := repo.Files(tree, machinesFolder+"/"+id)
+	edits := []workspace.Edit{{Path: machinePath(id)}}
+	for _, file := range files {
+		edits = append(edits, workspace.Edit{Path: file.Path})
+	}
+	return edits, err
+}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/coffer-sync/coffer/engine/internal/state"
 	"github.com/coffer-sync/coffer/internal/githash"
@@ -24,12 +25,17 @@ type Tree struct {
 	// ConfirmDeletes exports the deletions of a tree that would be held.
 	ConfirmDeletes bool
 	// Refill imports afresh a tree that would be held.
-	Refill   bool
-	Progress func(step string, done, total int)
+	Refill bool
+	// Removed lists the folders that a command took out of the vault, which are no reason to hold it.
+	Removed []string
+	// KeyFingerprints identifies the master keys that no exported file may hold.
+	KeyFingerprints []string
+	Progress        func(step string, done, total int)
 
-	scan   *livetree.Scan
-	heldAt string      // see holdRecord
-	root   os.FileInfo // as the scan found it; nil if it was missing
+	scan    *livetree.Scan
+	heldAt  string      // see holdRecord
+	root    os.FileInfo // as the scan found it; nil if it was missing
+	withKey sync.Map    // the paths in which this run's export found a key
 }
 
 // Owns implements Area.
@@ -38,7 +44,7 @@ func (t *Tree) Owns(path string) bool { return Within(path, t.Name) }
 // Hides implements Files.
 func (t *Tree) Hides(path string) bool {
 	_, hidden := t.scan.Hides(t.relative(path))
-	return hidden
+	return hidden || t.holdsKey(path)
 }
 
 func (t *Tree) relative(path string) string { return strings.TrimPrefix(path[len(t.Name):], "/") }
@@ -197,5 +203,5 @@ func (t *Tree) open(path string) (io.ReadCloser, int64, error) {
 		file.Close()
 		return nil, 0, ErrChanged
 	}
-	return file, info.Size(), nil
+	return t.guardKeys(path, file), info.Size(), nil
 }

@@ -67,6 +67,8 @@ func (t *Tree) refusal(change workspace.Change) string {
 		return "a symbolic link on the remote"
 	case change.To.Mode == filemode.Submodule:
 		return "a submodule on the remote"
+	case t.holdsKey(change.Path):
+		return HoldsKey
 	case change.Path == t.Name:
 		return "a file on the remote, where the folder belongs"
 	}

@@ -43,7 +43,7 @@ func (c *comparison) looksUnmounted(ctx context.Context, base workspace.ID) (_ b
 	if c.heldAt, err = c.holdRecord().Load(ctx, c.State, ""); err != nil || base.IsZero() {
 		return false, err
 	}
-	if c.scan.Missing || c.scan.Files == 0 && len(c.Edits) >= suspiciousDeletions {
+	if c.scan.Missing || c.scan.Files == 0 && len(c.unexplainedEdits()) >= suspiciousDeletions {
 		return true, nil
 	}
 	if c.heldAt != base.String() {
@@ -52,6 +52,12 @@ func (c *comparison) looksUnmounted(ctx context.Context, base workspace.ID) (_ b
 	files, err := c.Repo.Diff(workspace.ID{}, base)
 	missing := slices.DeleteFunc(slices.Clone(c.Edits), Edit.Exists)
 	return 2*len(missing) > len(files), err
+}
+
+func (c *comparison) unexplainedEdits() []Edit {
+	return slices.DeleteFunc(slices.Clone(c.Edits), func(edit Edit) bool {
+		return slices.ContainsFunc(c.Removed, func(folder string) bool { return Within(edit.Path, folder) })
+	})
 }
 
 // release lets a vanished tree sync again, one way or the other.

@@ -53,16 +53,25 @@ func (t *Tree) mergeContent(ctx context.Context, d Dispute) ([]byte, bool, error
 		return nil, false, err
 	}
 	base, ours, theirs := texts[0], texts[1], texts[2]
-	if isMarkdown(d.Path) {
-		older, newer := ours, theirs
-		if d.OursNewer {
-			older, newer = theirs, ours
-		}
-		if merged, ok := mergeAppends(base, older, newer); ok {
-			return merged, true, nil
-		}
+	if !isMarkdown(d.Path) {
+		return t.Repo.MergeText(ctx, base, ours, theirs)
 	}
-	return t.Repo.MergeText(ctx, base, ours, theirs)
+	older, newer := ours, theirs
+	if d.OursNewer {
+		older, newer = theirs, ours
+	}
+	if merged, ok := mergeAppends(base, older, newer); ok {
+		return merged, true, nil
+	}
+	if merged, ok, err := t.Repo.MergeText(ctx, base, ours, theirs); ok || err != nil {
+		return merged, ok, err
+	}
+	// A merge puts the older addition first, so to a third machine an append can look like an insertion.
+	merged, ok := mergeInsertions(base, older, newer)
+	if ok {
+		ok, err = d.WasCombined()
+	}
+	return merged, ok, err
 }
 
 // readVersions reports false if a version is absent, too large, or was lost with an earlier workspace.
@@ -88,25 +97,4 @@ func isBinary(content []byte) bool { return bytes.IndexByte(content, 0) >= 0 }
 func isMarkdown(name string) bool {
 	extension := strings.ToLower(path.Ext(name))
 	return extension == ".md" || extension == ".markdown"
-}
-
-// mergeAppends keeps what both sides added to the end of base, the older first.
-func mergeAppends(base, older, newer []byte) ([]byte, bool) {
-	switch {
-	case len(base) == 0 || !bytes.HasPrefix(older, base) || !bytes.HasPrefix(newer, base):
-		return nil, false
-	case bytes.HasPrefix(newer, older):
-		return newer, true
-	case bytes.HasPrefix(older, newer):
-		return older, true
-	}
-	addition := newer[len(base):]
-	var separator string
-	// Two additions must not run together into one line.
-	if !bytes.HasSuffix(older, []byte("\n")) && addition[0] != '\n' && addition[0] != '\r' {
-		if separator = "\n"; bytes.Contains(older, []byte("\r\n")) {
-			separator = "\r\n"
-		}
-	}
-	return slices.Concat(older, []byte(separator), addition), true
 }

@@ -101,18 +101,14 @@ func Undo(ctx context.Context, rules merge.Rules, head workspace.ID, c *workspac
 	if err != nil {
 		return nil, nil, err
 	}
-	before, err := rules.Repo.TreeOf(c.Parents[0])
-	if err != nil {
-		return nil, nil, err
-	}
-	// Merging with the commit as the base reverses it; the present, as the newer side, wins any conflict.
-	rules.Choice = merge.Choice{Ours: true}
-	merged, err := rules.ThreeWay(ctx, c.Tree, merge.Side{Tree: present}, merge.Side{Tree: before, Commit: c.Parents[0]})
+	merged, err := rules.Reverse(ctx, c, present)
 	if err != nil {
 		return nil, nil, err
 	}
 	for _, conflict := range merged.Conflicts {
-		kept = append(kept, conflict.Path)
+		if rules.Areas.IsContent(conflict.Path) {
+			kept = append(kept, conflict.Path)
+		}
 	}
 	changes, err := rules.Repo.Diff(present, merged.Tree)
 	return asEdits(rules.Areas.Content(changes)), kept, err

@@ -51,6 +51,7 @@ type merger struct {
 	Rules
 	*workspace.Merge
 	ours, theirs Side
+	kept         []workspace.ID // more of our history, in a join
 	conflicts    []workspace.Conflict
 }
 
@@ -66,6 +67,24 @@ func (r Rules) ThreeWay(ctx context.Context, base workspace.ID, ours, theirs Sid
 		return Result{}, err
 	}
 	m.followMoves()
+	if err := m.mergePairs(base, false); err != nil {
+		return Result{}, err
+	}
+	return m.finish(ctx)
+}
+
+// Reverse takes a commit's changes out of the tree present, which wins any conflict. Tombstones are left to WithTombstones.
+func (r Rules) Reverse(ctx context.Context, c *workspace.Commit, present workspace.ID) (Result, error) {
+	before, err := r.Repo.TreeOf(c.Parents[0])
+	if err != nil {
+		return Result{}, err
+	}
+	r.Choice = Choice{Ours: true}
+	m, err := r.start(c.Tree, Side{Tree: present}, Side{Tree: before, Commit: c.Parents[0]})
+	if err != nil {
+		return Result{}, err
+	}
+	m.followMoves()
 	return m.finish(ctx)
 }
 
@@ -74,6 +93,10 @@ func (r Rules) ThreeWay(ctx context.Context, base workspace.ID, ours, theirs Sid
 func (r Rules) Join(ctx context.Context, ours, theirs Side, kept []workspace.ID) (Result, error) {
 	m, err := r.start(workspace.ID{}, ours, theirs)
 	if err != nil {
+		return Result{}, err
+	}
+	m.kept = kept
+	if err := m.mergePairs(workspace.ID{}, true); err != nil {
 		return Result{}, err
 	}
 	ourVersion := func(f workspace.Fork) workspace.Entry { return f.Ours }
@@ -123,9 +146,12 @@ func (m *merger) decide(ctx context.Context, fork workspace.Fork) (workspace.Ent
 	if err != nil {
 		return workspace.Entry{}, err
 	}
-	oursNewer := m.ours.Commit.IsZero() || !theirs.at.After(ours.at)
+	oursNewer := m.oursNewer(ours, theirs)
 	if owner := m.Areas.Owner(fork.Path); owner != nil {
-		if merged, ok, err := owner.Merge(ctx, area.Dispute{Fork: fork, OursNewer: oursNewer}); ok || err != nil {
+		wasCombined := func() (bool, error) {
+			return m.Repo.WasCombined([]workspace.ID{m.ours.Commit, m.theirs.Commit}, fork.Path, fork.Base)
+		}
+		if merged, ok, err := owner.Merge(ctx, area.Dispute{Fork: fork, OursNewer: oursNewer, WasCombined: wasCombined}); ok || err != nil {
 			return merged, err
 		}
 	}
@@ -135,6 +161,10 @@ func (m *merger) decide(ctx context.Context, fork workspace.Fork) (workspace.Ent
 	}
 	m.record(fork.Path, winner, loser)
 	return winner.Entry, nil
+}
+
+func (m *merger) oursNewer(ours, theirs claim) bool {
+	return m.ours.Commit.IsZero() || !theirs.at.After(ours.at)
 }
 
 // claim is a side's version of a path, with who wrote it and when.

@@ -86,7 +86,7 @@ func (r *run) amend(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	tree, err := r.Repo.Edit(head.Tree, edits)
+	tree, err := r.Repo.Edit(head.Tree, r.rules.WithTombstones(edits))
 	if err == nil && tree != head.Tree {
 		err = r.commit(workspace.Commit{Tree: tree, Parents: parents(head.Commit), Subject: subject})
 	}

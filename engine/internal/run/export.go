@@ -122,7 +122,7 @@ func (r *run) gather(ctx context.Context, head workspace.ID) (all localChanges, 
 			return all, err
 		}
 		if local.Held != "" {
-			r.Held, r.heldAreas[a] = append(r.Held, local.Held), true
+			r.Held, r.heldAreas = append(r.Held, local.Held), append(r.heldAreas, a)
 			all.hidden = append(all.hidden, slices.DeleteFunc(slices.Clone(r.position.Hidden), func(path string) bool { return !a.Owns(path) })...)
 		}
 		var fresh []area.Edit

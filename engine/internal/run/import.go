@@ -29,6 +29,7 @@ func (r *run) importHead(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	r.Imported = true
 	var exceptions []workspace.Edit
 	var failed []string
 	for _, change := range changes {
@@ -42,6 +43,8 @@ func (r *run) importHead(ctx context.Context) error {
 		exceptions = append(exceptions, workspace.Edit{Path: change.Path, Entry: change.From})
 		if skip, ok := errors.AsType[*area.Skip](cause); ok {
 			r.Declined = append(r.Declined, *skip)
+		} else if quarantine, ok := errors.AsType[*area.Quarantine](cause); ok {
+			r.Quarantined = append(r.Quarantined, *quarantine)
 		} else if errors.Is(cause, area.ErrChanged) {
 			r.Again = true
 		} else if !errors.Is(cause, errHeld) {
@@ -76,7 +79,7 @@ func (r *run) apply(ctx context.Context, changes []workspace.Change) (map[string
 	for _, a := range r.Areas {
 		var owned []workspace.Change
 		for _, change := range changes {
-			if owns := a.Owns(change.Path); owns && r.heldAreas[a] {
+			if owns := a.Owns(change.Path); owns && r.heldAreas.Owner(change.Path) != nil {
 				unapplied[change.Path] = errHeld
 			} else if owns {
 				owned = append(owned, change)

@@ -53,6 +53,9 @@ type Result struct {
 	Held      []string
 	// Skipped is what the scans passed over, and Declined what could not be stored or imported.
 	Skipped, Declined []area.Skip
+	Quarantined       []area.Quarantine
+	// Imported says that the run got as far as the import, so Declined and Quarantined are complete.
+	Imported bool
 	// PreviouslySkipped lists, in order, what the run before passed over.
 	PreviouslySkipped []string
 	Notes             []string
@@ -70,7 +73,7 @@ type run struct {
 	position, saved state.Position
 	base            workspace.ID // the base as a tree
 	newConflicts    []state.Conflict
-	heldAreas       map[area.Area]bool
+	heldAreas       area.Set
 	mirror          *mirror
 	resumed         bool // until then, the workspace may hold what the position does not know
 }
@@ -80,7 +83,7 @@ var errClash = errors.New("a file meets a folder")
 
 // Do carries out a plan.
 func Do(ctx context.Context, plan Plan) (Result, error) {
-	r := &run{Plan: plan, heldAreas: map[area.Area]bool{}, mirror: &mirror{repo: plan.Repo}}
+	r := &run{Plan: plan, mirror: &mirror{repo: plan.Repo}}
 	r.rules = merge.Rules{Repo: plan.Repo, Areas: plan.Areas, Machine: plan.MachineID, Now: plan.Now, Choice: plan.Choice}
 	err := r.steps(ctx)
 	if errors.Is(err, errClash) {

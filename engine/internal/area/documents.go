@@ -1,0 +1,214 @@
+package area
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/coffer-sync/coffer/internal/githash"
+	"github.com/coffer-sync/coffer/internal/shelf"
+	"github.com/coffer-sync/coffer/internal/sqlite"
+	"github.com/coffer-sync/coffer/workspace"
+)
+
+// Keeper is what a package that keeps documents in the database knows about them.
+type Keeper interface {
+	// Folders lists the workspace folders in which its paths lie.
+	Folders() []string
+	Owns(path string) bool
+	Shelf(db sqlite.Querier) shelf.Shelf
+	// Pair returns the document and the tombstone of which path is one, if it is.
+	Pair(path string) (Pair, bool)
+	// Admit says why an incoming document must be quarantined.
+	Admit(ctx context.Context, db sqlite.Querier, path string, content []byte) error
+	// Combine merges two edits. base is nil if the base lacks the path.
+	Combine(path string, base, ours, theirs []byte) ([]byte, bool)
+}
+
+// Pair is a document and its tombstone, which merge as one path.
+type Pair struct{ Document, Tombstone string }
+
+// Quarantine is why a document is kept as it is in the workspace, and not imported.
+type Quarantine struct {
+	Path  string
+	Cause error
+}
+
+func (q *Quarantine) Error() string { return q.Cause.Error() }
+
+// Documents is the area of one Keeper.
+type Documents struct {
+	Keeper
+	Repo     *workspace.Repo
+	DB       *sql.DB
+	Now      time.Time
+	ReadOnly bool
+}
+
+// Changes compares the stored bytes with the base, and parses no document.
+func (d Documents) Changes(ctx context.Context, since Since) (Local, error) {
+	base, err := d.baseVersions(since.Base)
+	if err != nil {
+		return Local{}, err
+	}
+	stored, err := d.Shelf(d.DB).List(ctx, "")
+	if err != nil {
+		return Local{}, err
+	}
+	var local Local
+	present := make(map[string]bool, len(stored))
+	for _, document := range stored {
+		unchanged := githash.File(document.Content).ID == base[document.Path]
+		// A tombstone expires only after it has been exported, so that history has it.
+		if pair, _ := d.Pair(document.Path); unchanged && pair.Tombstone == document.Path && shelf.Expired(document.Content, d.Now) {
+			if err := d.drop(ctx, document.Path); err != nil {
+				return Local{}, err
+			}
+			continue
+		}
+		if present[document.Path] = true; !unchanged {
+			local.Edits = append(local.Edits, Edit{Edit: workspace.Edit{Path: document.Path, Entry: d.Repo.Draft(document.Content)}})
+		}
+	}
+	for path := range base {
+		switch pair, _ := d.Pair(path); {
+		case present[path]:
+		case pair.Document == path && !present[pair.Tombstone]: // only a tombstone deletes
+			local.Forget = append(local.Forget, path)
+		default:
+			local.Edits = append(local.Edits, Edit{Edit: workspace.Edit{Path: path}})
+		}
+	}
+	return local, nil
+}
+
+func (d Documents) drop(ctx context.Context, path string) error {
+	if d.ReadOnly {
+		return nil
+	}
+	return d.Shelf(d.DB).Delete(ctx, path)
+}
+
+func (d Documents) baseVersions(base workspace.ID) (map[string]workspace.ID, error) {
+	versions := map[string]workspace.ID{}
+	for _, folder := range d.Folders() {
+		files, err := d.Repo.Files(base, folder)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			if d.Owns(file.Path) {
+				versions[file.Path] = file.To.ID
+			}
+		}
+	}
+	return versions, nil
+}
+
+// Merge implements Area.
+func (d Documents) Merge(_ context.Context, dispute Dispute) (workspace.Entry, bool, error) {
+	sides, ok, err := readVersions(d.Repo, shelf.MaxBytes, dispute.Ours, dispute.Theirs)
+	if !ok {
+		return workspace.Entry{}, false, err
+	}
+	var base []byte
+	if contents, ok, err := readVersions(d.Repo, shelf.MaxBytes, dispute.Base); err != nil {
+		return workspace.Entry{}, false, err
+	} else if ok {
+		base = contents[0]
+	}
+	merged, ok := d.Combine(dispute.Path, base, sides[0], sides[1])
+	if !ok {
+		return workspace.Entry{}, false, nil
+	}
+	return d.Repo.Draft(merged), true, nil
+}
+
+// errRehearsed rolls back the transaction of a dry run.
+var errRehearsed = errors.New("rehearsed")
+
+// Apply stores incoming documents in one transaction.
+func (d Documents) Apply(ctx context.Context, changes []workspace.Change) (Outcome, error) {
+	outcome := Outcome{Unapplied: map[string]error{}}
+	deletions := slices.DeleteFunc(slices.Clone(changes), func(c workspace.Change) bool { return c.To.Exists() })
+	writes := slices.DeleteFunc(slices.Clone(changes), func(c workspace.Change) bool { return !c.To.Exists() })
+	err := sqlite.InTx(ctx, d.DB, func(tx *sql.Tx) error {
+		for _, change := range append(deletions, writes...) {
+			err := d.applyOne(ctx, tx, change)
+			if _, quarantined := errors.AsType[*Quarantine](err); quarantined || errors.Is(err, ErrChanged) {
+				outcome.Unapplied[change.Path] = err
+			} else if err != nil {
+				return err
+			}
+		}
+		if d.ReadOnly {
+			return errRehearsed
+		}
+		return nil
+	})
+	if errors.Is(err, errRehearsed) {
+		err = nil
+	}
+	return outcome, err
+}
+
+func (d Documents) applyOne(ctx context.Context, tx *sql.Tx, change workspace.Change) error {
+	stored := d.Shelf(tx)
+	content, err := stored.Get(ctx, change.Path)
+	var current workspace.ID
+	if content != nil {
+		current = githash.File(content).ID
+	}
+	switch {
+	case err != nil, current == change.To.ID:
+		return err
+	case current != change.From.ID:
+		return ErrChanged
+	case !change.To.Exists():
+		return stored.Delete(ctx, change.Path)
+	}
+	if err := d.checkOtherHalf(ctx, stored, change.Path); err != nil {
+		return err
+	}
+	if content, err = d.readIncoming(change); err != nil {
+		return err
+	}
+	if pair, _ := d.Pair(change.Path); pair.Tombstone != change.Path {
+		if err := d.Admit(ctx, tx, change.Path, content); err != nil {
+			return &Quarantine{change.Path, err}
+		}
+	}
+	return stored.Put(ctx, change.Path, content)
+}
+
+// checkOtherHalf finds a document or tombstone that was written here during the run. The
+// head has at most one of a pair, so an older other half has been deleted by now.
+func (d Documents) checkOtherHalf(ctx context.Context, stored shelf.Shelf, path string) error {
+	pair, paired := d.Pair(path)
+	if !paired {
+		return nil
+	}
+	other := pair.Document
+	if other == path {
+		other = pair.Tombstone
+	}
+	content, err := stored.Get(ctx, other)
+	if err == nil && content != nil {
+		return ErrChanged
+	}
+	return err
+}
+
+func (d Documents) readIncoming(change workspace.Change) ([]byte, error) {
+	if !change.To.IsFile() {
+		return nil, &Quarantine{change.Path, errors.New("it is a link or a submodule, not a file")}
+	}
+	content, err := d.Repo.ReadFile(change.To.ID, shelf.MaxBytes)
+	if errors.Is(err, workspace.ErrTooLarge) {
+		return nil, &Quarantine{change.Path, fmt.Errorf("it is larger than %d MiB", shelf.MaxBytes>>20)}
+	}
+	return content, err
+}

@@ -1,0 +1,80 @@
+package engine
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+
+	"github.com/coffer-sync/coffer/credentials"
+	"github.com/coffer-sync/coffer/hooks"
+	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/sqlite"
+	"github.com/coffer-sync/coffer/resources"
+)
+
+// stores is what the vault keeps in its database, within one transaction or outside any.
+type stores struct {
+	registry    resources.Registry
+	credentials credentials.Store
+	// quarantined is set only for a write.
+	quarantined []Quarantined
+}
+
+func (v *Vault) keeper() credentials.Keeper { return credentials.Keeper{Dir: v.opts.Dir} }
+
+func (v *Vault) host(machine string) hooks.Host {
+	return hooks.Host{Machine: machine, Home: v.opts.Home, Vault: v.opts.Dir, Env: v.opts.Env}
+}
+
+func (v *Vault) storesIn(db sqlite.Querier, machine string) stores {
+	now := v.opts.Now()
+	return stores{
+		registry:    resources.Registry{DB: db, Machine: machine, Home: v.opts.Home, Now: now, Gate: v.host(machine).Gate},
+		credentials: credentials.Store{DB: db, Keeper: v.keeper(), Machine: machine, Now: now},
+	}
+}
+
+// read calls look with the stores as they are now.
+func read[T any](ctx context.Context, v *Vault, look func(stores) (T, error)) (result T, err error) {
+	self, err := v.identity(ctx)
+	if err != nil {
+		return result, err
+	}
+	return look(v.storesIn(v.db, self.ID))
+}
+
+// write is the one way in which a command changes the stores: whole or not at all, and never during a run's scan or import.
+func (v *Vault) write(ctx context.Context, change func(stores) error) error {
+	release, err := v.vaultLock.Acquire(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer release()
+	self, err := v.identity(ctx)
+	if err != nil {
+		return err
+	}
+	last, err := lastRunRecord.Load(ctx, v.state, lastRun{})
+	if err != nil {
+		return err
+	}
+	return sqlite.InTx(ctx, v.db, func(tx *sql.Tx) error {
+		s := v.storesIn(tx, self.ID)
+		s.quarantined = last.Quarantined
+		return change(s)
+	})
+}
+
+// refuseQuarantined keeps a local edit from overwriting a newer document that this machine could not import.
+func (s stores) refuseQuarantined(path string) error {
+	i := slices.IndexFunc(s.quarantined, func(q Quarantined) bool { return q.Path == path })
+	if i < 0 {
+		return nil
+	}
+	q := s.quarantined[i]
+	err := fault.New(fault.Quarantined, "%s is quarantined on this machine: %s", q.Ref, q.Reason)
+	if _, isResource := resources.RefAt(path); isResource {
+		return err.WithHint("adapt it here with `coffer sync override set %s PATCH` and sync, or change it on a machine where it imports", q.Ref)
+	}
+	return err.WithHint("change it on a machine where it imports, or go back a version: coffer sync restore %s", q.Ref)
+}

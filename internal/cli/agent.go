@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/coffer-sync/coffer/resources"
+)
+
+func agentCommand() command {
+	return command{name: "agent", summary: "register the AI agents that get the vault's servers and skills", sub: []command{
+		{
+			name: "add", args: "TYPE", summary: "register claude_code, codex, cursor or gemini", example: "coffer agent add claude_code",
+			flags: []cli.Flag{
+				textFlag("name", "call it `N`"), textFlag("config-dir", "its settings are in `D`, not the usual folder"),
+				boolFlag("disable-native-memory", "turn off the agent's own memory"),
+			},
+			run: addAgent,
+		},
+		{name: "list", summary: "list the agents", example: "coffer agent list", run: listAgents},
+		{name: "rm", args: "NAME", summary: "unregister an agent on every machine", example: "coffer agent rm codex", run: withName(resources.Agent, removeResource)},
+	}}
+}
+
+func addAgent(c *call) error {
+	config := resources.AgentConfig{
+		Type: resources.AgentType(strings.ReplaceAll(c.args[0], "-", "_")), FollowAllSkills: true, SkillExclusions: []string{},
+		DisableNativeMemory: c.flags.Bool("disable-native-memory"),
+	}
+	if dir := c.flags.String("config-dir"); dir != "" {
+		config.ConfigDir = new(c.fullPath(dir))
+	}
+	ref := resources.Ref{Kind: resources.Agent, Name: cmp.Or(c.flags.String("name"), config.Type.DefaultName())}
+	return c.showWritten(c.vault.Add(c.ctx, resources.Document{Ref: ref, Enabled: true, Config: resources.NewConfig(config)}))
+}
+
+func listAgents(c *call) error {
+	return c.listKind(resources.Agent, "agents", "No agents yet. Add one: coffer agent add claude_code", "TYPE", func(r resources.Resource) string {
+		config := r.Config.Agent()
+		if config.ConfigDir != nil {
+			return string(config.Type) + " in " + *config.ConfigDir
+		}
+		return string(config.Type)
+	})
+}
+
+func skillCommand() command {
+	return command{name: "skill", summary: "keep skills in the vault, for every agent on every machine", sub: []command{
+		{
+			name: "add", args: "DIR", summary: "copy a folder with a SKILL.md into the vault", example: "coffer skill add ~/Downloads/pdf",
+			run: func(c *call) error { return c.showWritten(c.vault.AddSkill(c.ctx, c.args[0])) },
+		},
+		{name: "list", summary: "list the skills", example: "coffer skill list", run: func(c *call) error {
+			return c.listKind(resources.Skill, "skills", "No skills yet. Add one: coffer skill add DIR", "DESCRIPTION",
+				func(r resources.Resource) string { return cmp.Or(r.Description, r.Config.Skill().Description) })
+		}},
+		{name: "rm", args: "NAME", summary: "delete a skill and its files on every machine", example: "coffer skill rm pdf", run: withName(resources.Skill, removeResource)},
+	}}
+}

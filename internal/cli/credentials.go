@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/coffer-sync/coffer/credentials"
+	"github.com/coffer-sync/coffer/engine"
+)
+
+func credentialsCommand() command {
+	return command{name: "credentials", summary: "keep secrets encrypted, on every machine", sub: []command{
+		{name: "set", args: "REF", summary: "store a secret from standard input or a hidden prompt", example: "coffer credentials set github/token", run: setCredential},
+		{name: "get", args: "REF", summary: "print a secret", example: "coffer credentials get github/token", run: getCredential},
+		{name: "list", summary: "list the credentials, without their values", example: "coffer credentials list", run: listCredentials},
+		{name: "rm", args: "REF", summary: "delete a credential on every machine", example: "coffer credentials rm github/token", run: removeCredential},
+		{
+			name: "storage", summary: "show or change where the master key is kept", example: "coffer credentials storage --set keychain",
+			flags: []cli.Flag{textFlag("set", "keep it in a `file|keychain`")}, run: keyStorage,
+		},
+	}}
+}
+
+func setCredential(c *call) error {
+	ref := c.args[0]
+	if err := credentials.CheckRef(ref); err != nil {
+		return err
+	}
+	value, err := c.readSecret("Value of "+ref, credentials.MaxValueBytes)
+	if err != nil {
+		return err
+	}
+	hadKey := c.vault.KeyFingerprint() != ""
+	if err := c.vault.SetSecret(c.ctx, ref, value); err != nil {
+		return err
+	}
+	return c.show(map[string]string{"ref": ref}, func() {
+		c.say("Stored %s.", ref)
+		if !hadKey {
+			c.say("A master key was made. It is never synced: back it up, and carry it to your other machines, with: coffer sync key export FILE")
+		}
+		c.suggestSync()
+	})
+}
+
+func getCredential(c *call) error {
+	value, err := c.vault.Secret(c.ctx, c.args[0])
+	if err != nil {
+		return err
+	}
+	if c.flags.Bool("json") {
+		return printJSON(c.Stdout, map[string]string{"ref": c.args[0], "value": string(value)})
+	}
+	if isTerminal(c.Stdout) {
+		c.block(value)
+		return nil
+	}
+	_, err = c.Stdout.Write(append(value, '\n')) // exact, for a script
+	return err
+}
+
+func listCredentials(c *call) error {
+	list, err := c.vault.Credentials(c.ctx)
+	if err != nil {
+		return err
+	}
+	return c.show(map[string][]engine.Credential{"credentials": list}, func() {
+		rows := [][]string{{"REF", "UPDATED", "USED BY", ""}}
+		for _, credential := range list {
+			rows = append(rows, []string{credential.Ref, c.ago(&credential.UpdatedAt), strings.Join(credential.UsedBy, ", "), either(credential.Locked, "locked", "")})
+		}
+		c.tableOr(rows, "No credentials yet. Store one: coffer credentials set REF")
+	})
+}
+
+func removeCredential(c *call) error {
+	usedBy, err := c.vault.RemoveSecret(c.ctx, c.args[0])
+	if err != nil {
+		return err
+	}
+	return c.show(struct {
+		Removed string   `json:"removed"`
+		UsedBy  []string `json:"used_by"`
+	}{c.args[0], usedBy}, func() {
+		c.say("Removed %s.", c.args[0])
+		if len(usedBy) > 0 {
+			c.warn("%s cannot start without it", strings.Join(usedBy, ", "))
+		}
+		c.suggestSync()
+	})
+}
+
+func keyStorage(c *call) error {
+	if c.flags.IsSet("set") {
+		if err := c.vault.MoveKey(c.ctx, credentials.Storage(c.flags.String("set"))); err != nil {
+			return err
+		}
+	}
+	storage := c.vault.KeyStorage()
+	return c.show(map[string]credentials.Storage{"storage": storage}, func() { c.say("%s", storage) })
+}

@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/coffer-sync/coffer/internal/fault"
+)
+
+// readInput reads a file, or standard input for "-". It reads one byte past limit, so that the engine sees what is too long.
+func (c *call) readInput(name string, limit int64) ([]byte, error) {
+	source := c.Stdin
+	if name != "-" {
+		file, err := os.Open(name)
+		if err != nil {
+			// A key or a document typed in place of a file's name must not be echoed.
+			if failure, ok := errors.AsType[*fs.PathError](err); ok && (strings.HasSuffix(name, "=") || strings.Contains(name, "\n")) {
+				name, err = "that file", failure.Err
+			}
+			return nil, fault.New(fault.NotFound, "cannot read %s: %w", name, withoutPath(err)).WithHint("name a file, or - for standard input")
+		}
+		defer file.Close()
+		source = file
+	}
+	content, err := io.ReadAll(io.LimitReader(source, limit+1))
+	if err != nil {
+		return nil, fault.New(fault.Failed, "cannot read %s: %w", name, withoutPath(err)).WithHint("name a file, or - for standard input")
+	}
+	return content, nil
+}
+
+func withoutPath(err error) error {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return failure.Err
+	}
+	return err
+}
+
+// readSecret reads standard input without its final line break, or asks without echo on a terminal.
+func (c *call) readSecret(prompt string, limit int64) ([]byte, error) {
+	if !isTerminal(c.Stdin) {
+		content, err := c.readInput("-", limit+int64(len("\r\n")))
+		content, ended := bytes.CutSuffix(bytes.TrimPrefix(content, []byte("\ufeff")), []byte("\n"))
+		if ended {
+			content = bytes.TrimSuffix(content, []byte("\r"))
+		}
+		return content, err
+	}
+	terminal := int(c.Stdin.(*os.File).Fd())
+	state, err := term.GetState(terminal)
+	if err != nil {
+		return nil, err
+	}
+	fmt.Fprint(c.Stderr, prompt+": ")
+	defer fmt.Fprintln(c.Stderr)
+	typed, err := c.interruptible(func() ([]byte, error) { return term.ReadPassword(terminal) })
+	return typed, errors.Join(err, term.Restore(terminal, state))
+}
+
+// interruptible lets Ctrl-C end a read from the terminal.
+func (c *call) interruptible(read func() ([]byte, error)) ([]byte, error) {
+	type answer struct {
+		text []byte
+		err  error
+	}
+	answered := make(chan answer, 1)
+	go func() {
+		text, err := read()
+		answered <- answer{text, err}
+	}()
+	select {
+	case a := <-answered:
+		return a.text, a.err
+	case <-c.ctx.Done():
+		return nil, c.ctx.Err()
+	}
+}
+
+// pairs reads KEY=VALUE arguments. An error never repeats one, as it may be a secret.
+func (c *call) pairs(what string, typed []string) (map[string]string, error) {
+	var pairs map[string]string
+	for _, pair := range typed {
+		key, value, found := strings.Cut(pair, "=")
+		// Headers are also written as curl takes them.
+		if name, rest, colon := strings.Cut(pair, ":"); what == "--header" && colon && len(name) < len(key) {
+			key, value, found = name, strings.TrimSpace(rest), true
+		}
+		if !found || key == "" {
+			return nil, usageError(c.path, "%s takes KEY=VALUE", what)
+		}
+		if pairs == nil {
+			pairs = map[string]string{}
+		}
+		pairs[key] = value
+	}
+	return pairs, nil
+}

@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"bytes"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/coffer-sync/coffer/credentials"
+	"github.com/coffer-sync/coffer/internal/durable"
+	"github.com/coffer-sync/coffer/internal/fault"
+)
+
+const maxKeyFileBytes = 4 << 10
+
+func keyCommand() command {
+	return command{name: "key", summary: "carry the master key from one machine to another", sub: []command{
+		{name: "export", args: "FILE|-", summary: "write the master key to a file that only you can read", example: "coffer sync key export /media/usb/coffer.key", run: exportKey},
+		{
+			name: "import", args: "FILE|-", summary: "install a master key", run: importKey,
+			example: "coffer sync key import /media/usb/coffer.key\nssh desktop coffer sync key export - | coffer sync key import -",
+		},
+		{name: "fingerprint", summary: "show which master key this machine has", example: "coffer sync key fingerprint", run: showFingerprint},
+	}}
+}
+
+func exportKey(c *call) error {
+	key, err := c.vault.ExportKey(c.ctx)
+	if err != nil {
+		return err
+	}
+	path, fingerprint := c.args[0], c.vault.KeyFingerprint()
+	if path == "-" {
+		return c.show(map[string]string{"key": key, "fingerprint": fingerprint}, func() { c.say("%s", key) })
+	}
+	if err := writeKeyFile(path, key); err != nil {
+		return err
+	}
+	if _, err := c.vault.VaultPath(path); err == nil {
+		c.warn("%s is inside the vault; it will be skipped, never synced", path)
+	}
+	return c.show(map[string]string{"path": path, "fingerprint": fingerprint}, func() {
+		c.say("Wrote key %s to %s. Carry it over a channel that you trust, then there: coffer sync key import FILE", fingerprint, path)
+	})
+}
+
+// writeKeyFile replaces nothing but an empty file or the same key: the other content may be someone's only key.
+func writeKeyFile(path, key string) error {
+	if info, err := os.Lstat(path); err == nil {
+		var old []byte
+		if info.Mode().IsRegular() && info.Size() <= maxKeyFileBytes {
+			old, err = os.ReadFile(path)
+		} else {
+			err = fs.ErrExist
+		}
+		if old = bytes.TrimSpace(old); err != nil || len(old) > 0 && string(old) != key {
+			return fault.New(fault.Failed, "%s already exists", path).WithHint("name a new file, or - for standard output")
+		}
+	}
+	if err := durable.WriteFile(path, []byte(key+"\n"), 0o600); err != nil {
+		return fault.New(fault.Failed, "cannot write %s: %w", path, withoutPath(err)).WithHint("name a file in a folder that you can write to")
+	}
+	return nil
+}
+
+func (c *call) installKey(source string) (result credentials.Rekeyed, err error) {
+	var content []byte
+	if source == "-" && isTerminal(c.Stdin) {
+		content, err = c.readSecret("Master key", maxKeyFileBytes)
+	} else {
+		content, err = c.readInput(source, maxKeyFileBytes)
+	}
+	if fault.Is(err, fault.NotFound) {
+		fault.From(err).Code = fault.MasterKeyInvalid
+	}
+	if err != nil {
+		return result, err
+	}
+	return c.vault.ImportKey(c.ctx, content)
+}
+
+func importKey(c *call) error {
+	result, err := c.installKey(c.args[0])
+	if err != nil {
+		return err
+	}
+	return c.show(result, func() {
+		c.printImportedKey(result)
+		if len(result.Reencrypted) > 0 {
+			c.suggestSync()
+		}
+	})
+}
+
+func (c *call) printImportedKey(result credentials.Rekeyed) {
+	c.say("This machine now has key %s.", result.Fingerprint)
+	if result.Backup != "" {
+		c.say("The old key is kept in %s", result.Backup)
+	}
+	if len(result.Reencrypted) > 0 {
+		c.say("Encrypted anew with this key: %s", strings.Join(result.Reencrypted, ", "))
+	}
+}
+
+func showFingerprint(c *call) error {
+	fingerprint := c.vault.KeyFingerprint()
+	if fingerprint == "" {
+		return c.show(map[string]*string{"fingerprint": nil}, func() { c.say("This machine has no master key yet. Bring one: coffer sync key import FILE") })
+	}
+	return c.show(map[string]string{"fingerprint": fingerprint}, func() { c.say("%s", fingerprint) })
+}
