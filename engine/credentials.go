@@ -2,7 +2,9 @@ package engine
 
 import (
 	"context"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/coffer-sync/coffer/credentials"
 	"github.com/coffer-sync/coffer/internal/fault"
@@ -66,6 +68,10 @@ func (v *Vault) SetSecret(ctx context.Context, ref string, value []byte) error {
 // RemoveSecret deletes a credential on every machine, and returns the resources that still name it.
 func (v *Vault) RemoveSecret(ctx context.Context, ref string) (usedBy []string, err error) {
 	err = v.write(ctx, func(s stores) error {
+		token, _ := credentials.Paths(ref)
+		if err := s.refuseQuarantined(token); err != nil {
+			return fault.From(err).WithHint("replace it first: coffer credentials set %s", ref)
+		}
 		users, err := credentialUsers(ctx, s)
 		if usedBy = listOf(users[ref]); err != nil {
 			return err
@@ -111,11 +117,21 @@ func (v *Vault) MoveKey(ctx context.Context, to credentials.Storage) error {
 	return v.write(ctx, func(stores) error { return v.keeper().Move(to) })
 }
 
-// refuseKey keeps the master key out of text that will be synced.
-func (v *Vault) refuseKey(text []byte) error {
-	detector := credentials.KeyDetector{Fingerprints: v.keeper().Fingerprints()}
-	if _, _ = detector.Write(text); detector.Found {
+// keyBody matches what may be a key before its final equals sign, which a KEY=VALUE argument swallows.
+var keyBody = regexp.MustCompile(`[\w-]{43,}`)
+
+// refuseKey keeps the master key of any known machine out of texts that will be synced.
+func (v *Vault) refuseKey(ctx context.Context, texts ...string) error {
+	candidates := keyBody.FindAllString(strings.Join(texts, "\n"), -1)
+	if len(candidates) == 0 {
+		return nil
+	}
+	repo := v.openWorkspace()
+	defer repo.Close()
+	fingerprints, err := v.knownKeys(ctx, repo)
+	detector := credentials.KeyDetector{Fingerprints: fingerprints}
+	if _, _ = detector.Write([]byte(strings.Join(candidates, "=") + "=")); detector.Found {
 		return fault.New(fault.ConfigInvalid, "that holds the master key, which must never reach the remote").WithHint("leave it out; carry it with: coffer sync key export FILE")
 	}
-	return nil
+	return err
 }

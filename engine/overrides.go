@@ -14,7 +14,7 @@ func (v *Vault) Overrides(ctx context.Context) ([]resources.Override, error) {
 // SetOverride replaces this machine's RFC 7386 patch, in JSON or YAML, of a resource's config.
 // The resource may be quarantined: the next run then tries it with the patch.
 func (v *Vault) SetOverride(ctx context.Context, ref resources.Ref, patch []byte) (override resources.Override, err error) {
-	if err := v.refuseKey(patch); err != nil {
+	if err := v.refuseKey(ctx, string(patch)); err != nil {
 		return override, err
 	}
 	err = v.write(ctx, func(s stores) error {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/coffer-sync/coffer/credentials"
 	"github.com/coffer-sync/coffer/engine/internal/area"
+	"github.com/coffer-sync/coffer/engine/internal/history"
 	"github.com/coffer-sync/coffer/internal/fault"
 	"github.com/coffer-sync/coffer/resources"
 )
@@ -64,9 +65,21 @@ func (v *Vault) quarantinedDocument(ctx context.Context, s stores, ref resources
 	}
 	if err != nil {
 		return document, false, fault.New(fault.Quarantined, "the document of %s is broken, which no override can mend: %w", ref, err).
-			WithHint("go back a version with `coffer sync restore %s`, or correct %s in a clone of the remote", ref, ref.Path())
+			WithHint("go back a version with `coffer sync restore %s`, %s", ref, v.otherWayOut(ctx, ref.Path()))
 	}
 	return document, true, nil
+}
+
+// otherWayOut says how to be rid of a broken document that has no earlier version. Deleting its file would not do: it is put back.
+func (v *Vault) otherWayOut(ctx context.Context, path string) string {
+	repo := v.openWorkspace()
+	defer repo.Close()
+	if position, err := v.state.Position(ctx); err == nil {
+		if writer, err := repo.Writer(position.Head, path); err == nil && history.CheckUndoable(writer) == nil {
+			return "or take back the commit that wrote it: coffer sync undo " + history.ShortID(writer.ID)
+		}
+	}
+	return "or correct " + path + " in a clone of the remote"
 }
 
 // headFile returns a small file as the workspace's head has it, or nil.

@@ -138,7 +138,7 @@ func (v *Vault) put(ctx context.Context, s stores, document resources.Document) 
 		return Written{}, err
 	}
 	if text, err := document.YAML(); err == nil {
-		if err := v.refuseKey(text); err != nil {
+		if err := v.refuseKey(ctx, string(text)); err != nil {
 			return Written{}, err
 		}
 	}
@@ -169,6 +169,10 @@ func (v *Vault) put(ctx context.Context, s stores, document resources.Document) 
 // Remove deletes a resource on every machine. A skill's folder goes too; it returns where that was put.
 func (v *Vault) Remove(ctx context.Context, ref resources.Ref) (movedTo string, err error) {
 	if ref.Kind == resources.Skill {
+		// Only a real removal may excuse a tree that looks unmounted.
+		if _, err := v.Resource(ctx, ref); err != nil {
+			return "", err
+		}
 		if err := v.noteRemoved(ctx, "skills/"+ref.Name); err != nil {
 			return "", err
 		}

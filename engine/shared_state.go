@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/coffer-sync/coffer/resources"
 )
@@ -21,6 +22,10 @@ func (v *Vault) writeState(ctx context.Context, owner resources.Ref, path string
 
 // Pair records a chat as a peer of a channel, on every machine.
 func (v *Vault) Pair(ctx context.Context, peer resources.Peer) error {
+	text, _ := json.Marshal(peer) // it has only text fields
+	if err := v.refuseKey(ctx, string(text)); err != nil {
+		return err
+	}
 	return v.writeState(ctx, resources.Ref{Kind: resources.Channel, Name: peer.Channel}, resources.PeerPath(peer.Channel, peer.ChatID),
 		func(r resources.Registry) error { return r.Pair(ctx, peer) })
 }
@@ -47,6 +52,9 @@ func (v *Vault) Disabled(ctx context.Context, server string) ([]resources.Capabi
 
 // SetDisabled turns a tool, prompt or resource of an MCP server off or on, on every machine.
 func (v *Vault) SetDisabled(ctx context.Context, server string, capability resources.Capability, off bool) error {
+	if err := v.refuseKey(ctx, capability.Key); err != nil {
+		return err
+	}
 	return v.writeState(ctx, resources.Ref{Kind: resources.MCPServer, Name: server}, resources.PreferencesPath(server),
 		func(r resources.Registry) error { return r.SetDisabled(ctx, server, capability, off) })
 }
@@ -59,8 +67,8 @@ func (v *Vault) Settings(ctx context.Context, name string) (resources.Config, er
 // SetSettings changes some settings of a group. An empty value removes one.
 func (v *Vault) SetSettings(ctx context.Context, name string, changes map[string]string) error {
 	return v.write(ctx, func(s stores) error {
-		for _, text := range changes {
-			if err := v.refuseKey([]byte(text)); err != nil {
+		for key, text := range changes {
+			if err := v.refuseKey(ctx, key, text); err != nil {
 				return err
 			}
 		}

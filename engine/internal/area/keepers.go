@@ -2,6 +2,9 @@ package area
 
 import (
 	"context"
+	"fmt"
+	"path"
+	"strings"
 
 	"github.com/coffer-sync/coffer/credentials"
 	"github.com/coffer-sync/coffer/internal/shelf"
@@ -41,9 +44,34 @@ func (r Registry) Admit(ctx context.Context, db sqlite.Querier, path string, con
 	return r.Registry.Admit(ctx, path, content)
 }
 
-// Combine merges by key.
+// Combine merges by key. Tool choices without a common version start from none
+// disabled, so that neither machine's first choice turns the other's tool back on.
 func (Registry) Combine(path string, base, ours, theirs []byte) ([]byte, bool) {
+	server := strings.TrimSuffix(path[strings.LastIndex(path, "/")+1:], ".yaml")
+	if base == nil && path == resources.PreferencesPath(server) {
+		base = fmt.Appendf(nil, "{server: %q, disabled: []}", server)
+	}
 	return resources.Merge(path, base, ours, theirs)
+}
+
+// Belongings lists the files and folders that are removed along with a document.
+func (s Set) Belongings(document string) []string {
+	documents, _ := s.Owner(document).(Documents)
+	registry, isRegistry := documents.Keeper.(Registry)
+	ref, isResource := resources.RefAt(document)
+	if !isRegistry || !isResource {
+		return nil
+	}
+	belongings := []string{resources.OverridePath(registry.Machine, ref)}
+	switch ref.Kind {
+	case resources.MCPServer:
+		return append(belongings, resources.PreferencesPath(ref.Name))
+	case resources.Channel:
+		return append(belongings, path.Dir(resources.PeerPath(ref.Name, "")))
+	case resources.Skill:
+		return append(belongings, "skills/"+ref.Name)
+	}
+	return belongings
 }
 
 // Credentials is the Keeper of the encrypted credentials.

@@ -2,6 +2,7 @@ package history
 
 import (
 	"context"
+	"slices"
 
 	"github.com/coffer-sync/coffer/engine/internal/area"
 	"github.com/coffer-sync/coffer/engine/internal/merge"
@@ -29,13 +30,16 @@ func (p Past) Previous(path string) ([]workspace.Edit, error) {
 	if folder, err := p.Repo.Folder(head, path); err != nil {
 		return nil, err
 	} else if folder.IsZero() {
-		if file, err := p.previousVersion(head, path); err != nil || file.IsFile() {
-			return []workspace.Edit{{Path: path, Entry: file}}, err
+		if file, err := p.previousVersion(head, path); err != nil {
+			return nil, err
+		} else if file.IsFile() {
+			belongings, err := p.lostWith(head, path)
+			return append(belongings, workspace.Edit{Path: path, Entry: file}), err
 		}
 	}
 	var edits []workspace.Edit
 	_, err = p.first(func(c *workspace.Commit) (found bool, err error) {
-		edits, err = p.lostFrom(c, head, path)
+		edits, err = p.lostFrom(c, head, func(lost string) bool { return lost != path && area.Within(lost, path) })
 		return len(edits) > 0, err
 	})
 	return edits, err
@@ -66,15 +70,31 @@ func (p Past) previousVersion(head workspace.ID, path string) (previous workspac
 	return previous, err
 }
 
-// lostFrom returns the files under folder that a commit deleted and head still lacks.
-func (p Past) lostFrom(c *workspace.Commit, head workspace.ID, folder string) ([]workspace.Edit, error) {
+// lostWith returns what was deleted along with a resource that head lacks. Without it a
+// skill would come back with no files, and a server with its disabled tools turned on.
+func (p Past) lostWith(head workspace.ID, document string) ([]workspace.Edit, error) {
+	belongings := p.Areas.Belongings(document)
+	if now, err := p.Repo.File(head, document); err != nil || now.Exists() || len(belongings) == 0 {
+		return nil, err
+	}
+	remover, err := p.Repo.Writer(p.Heads[0], document)
+	if err != nil {
+		return nil, err
+	}
+	return p.lostFrom(remover, head, func(lost string) bool {
+		return slices.ContainsFunc(belongings, func(belonging string) bool { return area.Within(lost, belonging) })
+	})
+}
+
+// lostFrom returns the wanted files that a commit deleted and head still lacks.
+func (p Past) lostFrom(c *workspace.Commit, head workspace.ID, wanted func(path string) bool) ([]workspace.Edit, error) {
 	changes, err := p.Changes(c)
 	if err != nil {
 		return nil, err
 	}
 	var lost []workspace.Edit
 	for _, change := range changes {
-		if change.To.Exists() || change.Path == folder || !area.Within(change.Path, folder) {
+		if change.To.Exists() || !wanted(change.Path) {
 			continue
 		}
 		if now, err := p.Repo.File(head, change.Path); err != nil {
