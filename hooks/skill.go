@@ -43,7 +43,7 @@ func ReadSkill(dir string) (resources.SkillConfig, error) {
 }
 
 func frontMatter(text string) []string {
-	lines := strings.Split(strings.ReplaceAll(strings.TrimLeft(text, " \r\n"), "\r\n", "\n"), "\n")
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimLeft(text, " \r\n")), "\n")
 	for i, line := range lines {
 		if isFence := strings.TrimSpace(line) == "---"; i == 0 && !isFence {
 			break

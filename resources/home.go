@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -16,8 +17,8 @@ var pathKeys = []string{"command", "cwd", "config_dir", "path"}
 func portable(config Config, home string) Config {
 	home = strings.TrimRight(home, `/\`)
 	return value.MapText(value.Map(config), "", func(key, text string) string {
-		if rest, ok := strings.CutPrefix(text, "~/"); ok && slices.Contains(pathKeys, key) {
-			return homeToken + "/" + rest
+		if rest, ok := strings.CutPrefix(text, "~"); ok && (rest == "" || rest[0] == '/') && slices.Contains(pathKeys, key) {
+			return homeToken + rest
 		}
 		return portableText(key, text, home)
 	}).(value.Map)
@@ -44,8 +45,26 @@ func portableText(key, text, home string) string {
 	return out.String()
 }
 
+// unexpand gives back their ${HOME} to the texts of config that are only the expansion of an earlier
+// one. Without it, showing and applying file://${HOME}/x would send this machine's home to all.
+func unexpand(config Config, home string, earlier ...Config) Config {
+	original := map[[2]string]string{}
+	for _, old := range earlier {
+		value.MapText(value.Map(old), "", func(key, text string) string {
+			if strings.Contains(text, homeToken) {
+				original[[2]string{key, expandText(text, home)}] = text
+			}
+			return text
+		})
+	}
+	return value.MapText(value.Map(config), "", func(key, text string) string { return cmp.Or(original[[2]string{key, text}], text) }).(value.Map)
+}
+
+func expandText(text, home string) string {
+	return strings.ReplaceAll(text, homeToken, strings.TrimRight(home, `/\`))
+}
+
 // expand replaces ${HOME} in a config with this machine's home.
 func expand(config Config, home string) Config {
-	home = strings.TrimRight(home, `/\`)
-	return value.MapText(value.Map(config), "", func(_, text string) string { return strings.ReplaceAll(text, homeToken, home) }).(value.Map)
+	return value.MapText(value.Map(config), "", func(_, text string) string { return expandText(text, home) }).(value.Map)
 }

@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"time"
@@ -127,7 +128,7 @@ func (r Registry) Put(ctx context.Context, d Document) (changed bool, err error)
 	if d, err = d.validated(); err != nil {
 		return false, invalid(err)
 	}
-	if d.Config = portable(d.Config, r.Home); exists {
+	if d.Config = portable(unexpand(d.Config, r.Home, old.SharedConfig, patch), r.Home); exists {
 		d.Config = value.Unpatch(d.Config, patch, old.SharedConfig)
 	}
 	if d, err = d.validated(); err != nil {
@@ -136,7 +137,7 @@ func (r Registry) Put(ctx context.Context, d Document) (changed bool, err error)
 	if exists && sameValue(d, old.Shared()) {
 		return false, nil
 	}
-	if err := r.checkNew(ctx, d, old.SharedConfig, patch); err != nil {
+	if err := r.checkNew(ctx, d, old.Shared(), patch); err != nil {
 		return false, err
 	}
 	content, err := d.YAML()
@@ -148,8 +149,8 @@ func (r Registry) Put(ctx context.Context, d Document) (changed bool, err error)
 	return true, r.Shelf().Replace(ctx, d.TombstonePath(), d.Path(), content)
 }
 
-func (r Registry) checkNew(ctx context.Context, d Document, old, patch Config) error {
-	if err := refuseSecrets(d.Ref, d.Config, old); err != nil {
+func (r Registry) checkNew(ctx context.Context, d, old Document, patch Config) error {
+	if err := cmp.Or(refuseSecrets(d.Ref, d.Config, old.Config), refuseStraySecrets(d.besideConfig(), old.besideConfig())); err != nil {
 		return err
 	}
 	if err := r.checkCase(ctx, d.Ref); err != nil {

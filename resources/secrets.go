@@ -1,6 +1,8 @@
 package resources
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -36,7 +38,7 @@ func refuseSecrets(ref Ref, config, old Config) error {
 			}
 		}
 	}
-	return refuseSecretTransport(transport, before)
+	return cmp.Or(refuseSecretTransport(transport, before), refuseStraySecrets(besideTransport(config), old))
 }
 
 func refuseSecretTransport(transport, before Transport) error {
@@ -55,21 +57,78 @@ func refuseSecretTransport(transport, before Transport) error {
 	return nil
 }
 
-func refuseSecretSettings(owner string, config, old Config) (err error) {
+func refuseSecretSettings(owner string, config, old Config) error {
+	key, found := newSecret(config, old)
+	if !found {
+		return nil
+	}
+	key = strings.TrimSuffix(key, refSuffix)
+	suggested := SuggestedRef(owner, key)
+	return errSecret(key).WithHint("store it with `coffer credentials set %s`, then set %s%s to %s", suggested, key, refSuffix, suggested)
+}
+
+// refuseStraySecrets covers the keys that have no place for a credential, such as an env that is indented wrongly.
+func refuseStraySecrets(keys, old Config) error {
+	if key, found := newSecret(keys, old); found {
+		return errSecret(key).WithHint("store it with `coffer credentials set REF`; a server names it in config.transport.credential_refs")
+	}
+	return nil
+}
+
+// besideTransport returns a server's config without the keys that have checks of their own.
+func besideTransport(config Config) Config {
+	transport, _ := config["transport"].(value.Map)
+	rest := Config{}
+	maps.Copy(rest, config)
+	rest["transport"] = without(transport, "env", "headers", "url", "args", "credential_refs")
+	return rest
+}
+
+// besideConfig returns a document's description, and the keys that this build does not know.
+func (d Document) besideConfig() Config { return without(d.written, "config", "name", "scope") }
+
+func without(object value.Map, keys ...string) value.Map {
+	rest := maps.Clone(object)
+	maps.DeleteFunc(rest, func(key string, _ any) bool { return slices.Contains(keys, key) })
+	return rest
+}
+
+// newSecret returns the first key whose value looks like a secret, and is not in old.
+func newSecret(config, old Config) (key string, found bool) {
 	known := map[[2]string]bool{}
-	value.MapText(value.Map(old), "", func(key, text string) string {
-		known[[2]string{key, text}] = true
-		return text
-	})
-	value.MapText(value.Map(config), "", func(key, text string) string {
-		if !known[[2]string{key, text}] && secret.Is(key, text) && key != "skill_md_description" {
-			key = strings.TrimSuffix(key, refSuffix)
-			suggested := SuggestedRef(owner, key)
-			err = errSecret(key).WithHint("store it with `coffer credentials set %s`, then set %s%s to %s", suggested, key, refSuffix, suggested)
+	eachScalar(value.Map(old), "", func(key, text string) { known[[2]string{key, text}] = true })
+	eachScalar(value.Map(config), "", func(name, text string) {
+		if !found && !known[[2]string{name, text}] && isSecret(name, text) {
+			key, found = name, true
 		}
-		return text
 	})
-	return err
+	return key, found
+}
+
+func isSecret(key, text string) bool {
+	switch key {
+	case "skill_md_description": // a copy of what the skill's own file says
+		return false
+	case "description":
+		return secret.In(text)
+	}
+	return secret.Is(key, text)
+}
+
+// eachScalar visits texts and numbers in order: an unquoted password may be all digits.
+func eachScalar(v any, key string, visit func(key, text string)) {
+	switch v := v.(type) {
+	case value.Map:
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			eachScalar(v[key], key, visit)
+		}
+	case []any:
+		for _, item := range v {
+			eachScalar(item, key, visit)
+		}
+	case string, json.Number:
+		visit(key, fmt.Sprint(v))
+	}
 }
 
 func errSecret(what string) *fault.Error {

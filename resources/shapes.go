@@ -35,7 +35,7 @@ var serverShape = object(fields{
 		"type":            required(oneOf(Stdio, HTTP)),
 		"command":         text,
 		"args":            textList,
-		"cwd":             text,
+		"cwd":             {Type: value.Text, Folder: true},
 		"env":             {Type: value.Object, Each: &text, Check: keysCheck(isVariable, "variable")},
 		"url":             {Type: value.Text, Check: textCheck(checkURL)},
 		"headers":         {Type: value.Object, Each: &value.Shape{Type: value.Text, Check: textCheck(checkHeaderValue)}, Check: keysCheck(httpguts.ValidHeaderFieldName, "header")},

@@ -19,7 +19,8 @@ var knownForms = sync.OnceValue(func() *regexp.Regexp {
 		`\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}`,
 		`\b\d{8,10}:AA[\w-]{30,}`,
 		`-----BEGIN [A-Z ]*PRIVATE KEY`,
-		`\b[Bb]earer +[\w.~+/=-]{8,}`,
+		`\b[Bb]earer +([\w.~+/=-]{20,}|[\w.~+/=-]{7,}\d|[\w.~+/=-]*\d[\w.~+/=-]{7,})`, // not "bearer authentication"
+		`hooks\.slack\.com/services/\w+/\w+/\w{16,}|discord(app)?\.com/api/webhooks/\d+/[\w-]{16,}`,
 		`://[^/\s:@]*:[^/\s@$][^/\s@]*@`,
 	}, "|"))
 })
@@ -29,27 +30,45 @@ func In(text string) bool { return knownForms().MatchString(text) }
 
 // Is reports whether the value of a variable, header or setting looks like a secret.
 func Is(name, value string) bool {
-	if In(value) {
+	if In(value) || inAssignments(value) {
 		return true
 	}
+	verdict, decided := byName(name, value)
+	return verdict || !decided && looksRandom(value)
+}
+
+// assignment matches a name and a value inside a text: a query, a connection string, JSON or a header.
+var assignment = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`([\w-]+)(?:=|": *|: +)["']?(?:(?i:bearer|basic|token) +)?([^\s"';&,?]+)`)
+})
+
+func inAssignments(text string) bool {
+	return slices.ContainsFunc(assignment().FindAllStringSubmatch(text, -1), func(match []string) bool {
+		verdict, _ := byName(match[1], match[2])
+		return verdict
+	})
+}
+
+// byName judges a value by what it is called, if that says anything.
+func byName(name, value string) (verdict, decided bool) {
 	if isIndirect(value) {
-		return false
+		return false, true
 	}
 	words := wordsOf(name)
 	has := func(wanted ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(wanted, word) })
 	}
 	switch {
-	case len(words) > 0 && slices.Contains(aboutSecrets, words[len(words)-1]), has("public"):
-		return false
-	case has("password", "passwd", "pgpassword", "passphrase", "pass"):
-		return true
-	case has("token", "secret", "apikey", "authorization", "cookie", "credential", "credentials", "pat"), has("key") && has("api", "access", "private"):
-		return len(value) >= 6 || strings.ContainsFunc(value, unicode.IsLetter)
+	case len(words) > 0 && slices.Contains(aboutSecrets, words[len(words)-1]), has("public", "max"):
+		return false, true
+	case has("password", "passwd", "pgpassword", "passphrase", "pass", "pwd"):
+		return true, true
+	case has("token", "secret", "apikey", "authtoken", "accesstoken", "authorization", "cookie", "credential", "credentials", "pat"), has("key") && has("api", "access", "private"):
+		return len(value) >= 6 || strings.ContainsFunc(value, unicode.IsLetter), true
 	case has("key", "auth"):
-		return len(value) >= 16 && !strings.Contains(value, " ")
+		return len(value) >= 16 && !strings.Contains(value, " "), true
 	}
-	return looksRandom(value)
+	return false, false
 }
 
 // aboutSecrets end names such as TOKEN_FILE, whose value only speaks of a secret.
@@ -57,12 +76,17 @@ var aboutSecrets = []string{"file", "path", "dir", "url", "uri", "endpoint", "id
 
 // isIndirect reports whether a value is a switch, a path or a variable, and so no secret itself.
 func isIndirect(value string) bool {
-	if slices.Contains([]string{"", "true", "false", "yes", "no", "on", "off", "none", "0", "1"}, strings.ToLower(value)) {
+	if slices.Contains([]string{"", "true", "false", "yes", "no", "on", "off", "none", "null", "0", "1"}, strings.ToLower(value)) {
 		return true
 	}
 	isPath := strings.HasPrefix(value, "/") && !looksRandom(value) || strings.HasPrefix(value, "~/") || strings.HasPrefix(value, "./")
-	return isPath || strings.Contains(value, "${")
+	return isPath || strings.Contains(value, "${") || reference().MatchString(value)
 }
+
+// reference matches $NAME, a Windows path and the name of a key file.
+var reference = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(\w+ )?\$[A-Z_][A-Z0-9_]*$|^[A-Za-z]:[\\/]|\.(json|pem)$`)
+})
 
 // wordsOf splits API_KEY, x-api-key and apiKey alike.
 func wordsOf(name string) []string {
@@ -101,7 +125,11 @@ func InArguments(args []string) int {
 		if !joined && i > 0 && strings.HasPrefix(args[i-1], "--") && !strings.Contains(args[i-1], "=") && !strings.HasPrefix(arg, "-") {
 			name, value = args[i-1], arg
 		}
-		if InURL(arg) || !strings.ContainsAny(name, " /") && !strings.HasPrefix(name, "--no-") && !strings.HasPrefix(value, "$") && Is(name, value) {
+		if name == "--header" || i > 0 && args[i-1] == "-H" {
+			name, value, _ = strings.Cut(strings.TrimPrefix(arg, "--header="), ":")
+			value = strings.TrimSpace(value)
+		}
+		if InURL(arg) || inAssignments(arg) && !strings.HasPrefix(arg, "--no-") || !strings.ContainsAny(name, " /") && !strings.HasPrefix(name, "--no-") && !strings.HasPrefix(value, "$") && Is(name, value) {
 			return i
 		}
 	}

@@ -1,11 +1,9 @@
 package value
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -19,35 +17,6 @@ const (
 	maxExpanded = 4 << 20
 	nodeCost    = 8
 )
-
-// Parse splits YAML or JSON text into its documents, without expanding any alias.
-func Parse(text []byte) ([]*yaml.Node, error) {
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	var documents []*yaml.Node
-	for {
-		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return documents, nil
-		} else if err != nil {
-			return nil, errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
-		}
-		if root := document.Content[0]; root.ShortTag() != "!!null" {
-			documents = append(documents, root)
-		}
-	}
-}
-
-// ParseOne is Parse for text that must hold exactly one document.
-func ParseOne(text []byte) (*yaml.Node, error) {
-	documents, err := Parse(text)
-	switch {
-	case err != nil:
-		return nil, err
-	case len(documents) != 1:
-		return nil, fmt.Errorf("it holds %d YAML documents, not one", len(documents))
-	}
-	return documents[0], nil
-}
 
 // Reader turns nodes into values.
 type Reader struct {
@@ -100,6 +69,8 @@ func (r *Reader) enter(node *yaml.Node, depth int) (*yaml.Node, error) {
 
 func (r *Reader) convert(node *yaml.Node, shape Shape, field string, depth int) (any, error) {
 	switch {
+	case node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!"):
+		return nil, errors.New("YAML drops a word that begins with !; quote the value")
 	case node.Kind == yaml.MappingNode && (shape.Type == Object || shape.Type == Free):
 		return r.object(node, shape, field, depth)
 	case node.Kind == yaml.SequenceNode && (shape.Type == List || shape.Type == Free):
@@ -134,6 +105,9 @@ func (r *Reader) object(node *yaml.Node, shape Shape, field string, depth int) (
 		}
 		_, named := shape.Fields[p.key]
 		if p.value.ShortTag() == "!!null" && (named || r.Patch) {
+			if inner.Folder && p.value.Value == "~" {
+				return nil, &Problem{join(field, p.key), p.line, errors.New("a bare ~ means nothing in YAML; write ${HOME} or null")}
+			}
 			object[p.key] = nil
 		} else if object[p.key], err = r.read(p.value, inner, join(field, p.key), depth+1); err != nil {
 			return nil, err
@@ -243,7 +217,10 @@ func isNumber(text string) bool {
 	return text != "" && strings.Trim(text, "0123456789+-.eE") == "" && json.Valid([]byte(text))
 }
 
-func join(field, key string) string { return strings.TrimPrefix(field+"."+key, ".") }
+// join names a key of field. A long key is cut, as its name is copied for everything under it.
+func join(field, key string) string {
+	return strings.TrimPrefix(fmt.Sprintf("%s.%.64s", field, key), ".")
+}
 
 // lineOf returns the line of a mapping's key, or else of the mapping.
 func lineOf(node *yaml.Node, key string) int {

@@ -29,6 +29,8 @@ const (
 type Shape struct {
 	Type     Type
 	Required bool
+	// Folder marks a field in which ~ could be meant as the home folder, and not as null.
+	Folder bool
 	// Fields are an Object's known keys. Each describes a List's items, or an Object's other keys.
 	Fields map[string]Shape
 	Each   *Shape
