@@ -45,6 +45,8 @@ type Summary struct {
 	HeldTrees       []string      `json:"held_trees"`
 	Skipped         []Skipped     `json:"skipped"`
 	UnseenConflicts int           `json:"unseen_conflicts"`
+	// Notices are things about this machine's agents and links that only the user can settle.
+	Notices []string `json:"notices"`
 }
 
 // Skipped is a file or folder that is neither sent nor overwritten.
@@ -62,6 +64,8 @@ type Status struct {
 	Remote string `json:"remote"`
 	// Pending counts the paths that changed here and are not on the remote yet.
 	Pending int `json:"pending"`
+	// Adoptable lists what has appeared in the agents since the last adoption.
+	Adoptable []string `json:"adoptable"`
 }
 
 // lastRun is what a run leaves for later status calls.
@@ -112,7 +116,11 @@ func (v *Vault) Status(ctx context.Context) (Status, error) {
 	} else if v.runLock.Held() {
 		summary.State = Syncing
 	}
-	return Status{Summary: summary, Remote: config.Remote, Pending: len(found.pending)}, err
+	if err != nil {
+		return Status{}, err
+	}
+	adoptable, err := v.newlyAdoptable(ctx)
+	return Status{Summary: summary, Remote: config.Remote, Pending: len(found.pending), Adoptable: adoptable}, err
 }
 
 // survey is what a run would find here now.
@@ -179,6 +187,9 @@ func (v *Vault) summarize(ctx context.Context, last lastRun, held []string, skip
 		return s, err
 	} else if s.State == Clean && len(s.LockedRefs) > 0 {
 		s.State = CredentialsLocked
+	}
+	if s.Notices, err = noticesRecord.Load(ctx, v.state, []string{}); err != nil {
+		return s, err
 	}
 	s.UnseenConflicts, err = v.state.UnseenConflicts(ctx)
 	return s, err

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -109,6 +110,9 @@ func (v *Vault) sync(ctx context.Context, req request) (*Report, error) {
 	}
 	if err == nil && passes[0].Imported && !req.DryRun {
 		err = v.forgetRemoved(ctx, removed)
+	}
+	if !req.DryRun {
+		err = cmp.Or(err, v.reconcileAfterRun(ctx, passes[len(passes)-1]))
 	}
 	return v.report(ctx, passes, req.DryRun, err)
 }

@@ -3,6 +3,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/coffer-sync/coffer/credentials"
 	"github.com/coffer-sync/coffer/engine/internal/state"
+	"github.com/coffer-sync/coffer/hooks"
 	"github.com/coffer-sync/coffer/internal/fault"
 	"github.com/coffer-sync/coffer/internal/lock"
 	"github.com/coffer-sync/coffer/internal/sqlite"
@@ -32,6 +34,10 @@ type Options struct {
 	Env []string
 	// Version is this build's version, as other machines see it.
 	Version string
+	// Executable is the command with which agents start coffer. The default is "coffer".
+	Executable string
+	// Warn, if set, hears of what a change could not bring about in this machine's agents.
+	Warn func(message string)
 	// Now is the clock. The default is time.Now.
 	Now func() time.Time
 }
@@ -57,12 +63,16 @@ func Open(ctx context.Context, opts Options) (*Vault, error) {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
+	if opts.Warn == nil {
+		opts.Warn = func(string) {}
+	}
+	opts.Executable = cmp.Or(opts.Executable, "coffer")
 	v := &Vault{opts: opts}
 	v.runLock, v.vaultLock = lock.File(v.path("locks", "run")), lock.File(v.path("locks", "vault"))
 	if err := os.MkdirAll(v.path("locks"), 0o700); err != nil {
 		return nil, fmt.Errorf("cannot create the vault: %w", err)
 	}
-	if v.db, err = sqlite.Open(ctx, v.path("coffer.db"), state.Schema, resources.Schema, credentials.Schema); err != nil {
+	if v.db, err = sqlite.Open(ctx, v.path("coffer.db"), state.Schema, resources.Schema, credentials.Schema, hooks.Schema); err != nil {
 		return nil, err
 	}
 	v.state = state.New(v.db)

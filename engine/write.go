@@ -23,7 +23,7 @@ type stores struct {
 func (v *Vault) keeper() credentials.Keeper { return credentials.Keeper{Dir: v.opts.Dir} }
 
 func (v *Vault) host(machine string) hooks.Host {
-	return hooks.Host{Machine: machine, Home: v.opts.Home, Vault: v.opts.Dir, Env: v.opts.Env}
+	return hooks.Host{Machine: machine, Home: v.opts.Home, Vault: v.opts.Dir, Env: v.opts.Env, Executable: v.opts.Executable, Version: v.opts.Version}
 }
 
 func (v *Vault) storesIn(db sqlite.Querier, machine string) stores {
@@ -43,13 +43,27 @@ func read[T any](ctx context.Context, v *Vault, look func(stores) (T, error)) (r
 	return look(v.storesIn(v.db, self.ID))
 }
 
-// write is the one way in which a command changes the stores: whole or not at all, and never during a run's scan or import.
+// write is the one way in which a command changes the stores: whole or not at all, never
+// during a run's scan or import, and with effect on this machine's agents.
 func (v *Vault) write(ctx context.Context, change func(stores) error) error {
+	return v.locked(ctx, func() error {
+		if err := v.transact(ctx, change); err != nil {
+			return err
+		}
+		return v.reconcileAndWarn(ctx)
+	})
+}
+
+func (v *Vault) locked(ctx context.Context, work func() error) error {
 	release, err := v.vaultLock.Acquire(ctx, nil)
 	if err != nil {
 		return err
 	}
 	defer release()
+	return work()
+}
+
+func (v *Vault) transact(ctx context.Context, change func(stores) error) error {
 	self, err := v.identity(ctx)
 	if err != nil {
 		return err

@@ -17,6 +17,8 @@ type Host struct {
 	Home    string
 	Vault   string // the vault's folder
 	Env     []string
+	// Executable is how agents start coffer, and Version which build that is.
+	Executable, Version string
 }
 
 func (h Host) getenv(name string) string {

@@ -4,8 +4,11 @@ package main
 import (
 	"context"
 	"os"
+	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"runtime/debug"
+	"strings"
 	"syscall"
 	"time"
 
@@ -24,7 +27,7 @@ func run(now func() time.Time) int {
 	context.AfterFunc(ctx, stop)
 	return cli.Run(ctx, cli.Process{
 		Args: os.Args[1:], Env: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
-		Now: now, Version: buildVersion(),
+		Now: now, Version: buildVersion(), Executable: executable(),
 	})
 }
 
@@ -36,4 +39,22 @@ func buildVersion() string {
 		return info.Main.Version
 	}
 	return "dev"
+}
+
+// executable returns a path to this program that outlives an upgrade: the one on PATH, which
+// is often a link to a versioned folder, if that is this program.
+func executable() string {
+	self, err := os.Executable()
+	if err != nil {
+		return "coffer"
+	}
+	if onPath, err := exec.LookPath("coffer"); err == nil && filepath.IsAbs(onPath) {
+		running, _ := os.Stat(self)
+		installed, _ := os.Stat(onPath)
+		// What `go run` builds is gone a moment later.
+		if os.SameFile(running, installed) || strings.Contains(self, "go-build") {
+			return onPath
+		}
+	}
+	return self
 }

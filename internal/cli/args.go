@@ -51,7 +51,7 @@ func (c command) find(name string) *command {
 }
 
 func (c command) takesValue(name string) bool {
-	return slices.ContainsFunc(c.flags, func(flag cli.Flag) bool {
+	return slices.ContainsFunc(slices.Concat(c.flags, globalFlags()), func(flag cli.Flag) bool {
 		_, isSwitch := flag.(*cli.BoolFlag)
 		return !isSwitch && slices.Contains(flag.Names(), name)
 	})

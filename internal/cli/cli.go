@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -33,6 +34,7 @@ type Process struct {
 	Stdout, Stderr io.Writer
 	Now            func() time.Time
 	Version        string
+	Executable     string // the command that starts this program again
 }
 
 // exitCode ends a command that has already said all there is to say.
@@ -43,7 +45,7 @@ func (exitCode) Error() string { return "already reported" }
 func commands() []command {
 	return []command{
 		syncCommand(), machinesCommand(), mcpCommand(), skillCommand(), agentCommand(), credentialsCommand(),
-		scopeCommand(), resourceCommand(), channelCommand(), settingsCommand(),
+		adoptCommand(), ejectCommand(), linkCommand(), unlinkCommand(), scopeCommand(), resourceCommand(), channelCommand(), settingsCommand(),
 	}
 }
 
@@ -85,17 +87,19 @@ func (p Process) getenv(name string) string {
 }
 
 // vaultOptions locates the vault.
-func (p Process) vaultOptions() (engine.Options, error) {
+func (p Process) vaultOptions(dir string) (engine.Options, error) {
 	home := p.getenv("HOME")
 	if home == "" && runtime.GOOS == "windows" {
 		home = p.getenv("USERPROFILE")
 	}
-	dir := p.getenv("COFFER_HOME")
-	if dir == "" {
+	if dir = cmp.Or(dir, p.getenv("COFFER_HOME")); dir == "" {
 		if home == "" {
 			return engine.Options{}, fault.New(fault.Failed, "neither HOME nor COFFER_HOME is set").WithHint("set COFFER_HOME to the vault's folder")
 		}
 		dir = filepath.Join(home, ".coffer")
 	}
-	return engine.Options{Dir: dir, Home: home, Env: p.Env, Version: p.Version, Now: p.Now}, nil
+	return engine.Options{
+		Dir: dir, Home: home, Env: p.Env, Version: p.Version, Now: p.Now, Executable: p.Executable,
+		Warn: func(message string) { printLine(p.Stderr, "warning: %s", message) },
+	}, nil
 }

@@ -37,6 +37,11 @@ type call struct {
 	path  string // such as "coffer sync status"
 }
 
+// globalFlags are those that every command takes.
+func globalFlags() []cli.Flag {
+	return []cli.Flag{boolFlag("json", "print one JSON value"), textFlag("vault", "use the vault in `DIR` instead of $COFFER_HOME or ~/.coffer")}
+}
+
 func boolFlag(name, usage string) cli.Flag {
 	return &cli.BoolFlag{Name: name, Usage: usage, DisableDefaultText: true}
 }
@@ -70,7 +75,7 @@ func (c command) build(p Process, parent string) *cli.Command {
 	built := &cli.Command{
 		Name: c.name, Aliases: c.aliases, Usage: c.summary, HideHelpCommand: true,
 		UsageText: strings.Join(strings.Fields(path+" "+c.synopsis()+" [FLAGS]"), " "),
-		Flags:     append(slices.Clone(c.flags), boolFlag("json", "print one JSON value")),
+		Flags:     append(slices.Clone(c.flags), globalFlags()...),
 		Action: func(flags *cli.Context) error {
 			return c.invoke(&call{Process: p, ctx: flags.Context, flags: flags, args: flags.Args().Slice(), path: path})
 		},
@@ -104,7 +109,7 @@ func (c command) invoke(in *call) error {
 	if c.run == nil {
 		return showHelp(in)
 	}
-	opts, err := in.vaultOptions()
+	opts, err := in.vaultOptions(in.flags.String("vault"))
 	if err != nil {
 		return err
 	}

@@ -98,6 +98,9 @@ func (c *call) printSkipped(skipped []engine.Skipped, limit int) {
 
 // printWaiting lists what waits for a person, each with the command that settles it.
 func (c *call) printWaiting(s engine.Summary) {
+	for _, notice := range s.Notices {
+		c.item("notice", "%s", notice)
+	}
 	for _, q := range s.Quarantine {
 		c.item("withheld", "%s is quarantined here: %s", q.Ref, q.Reason)
 	}

@@ -1,6 +1,10 @@
 package cli
 
-import "github.com/coffer-sync/coffer/engine"
+import (
+	"strings"
+
+	"github.com/coffer-sync/coffer/engine"
+)
 
 type daemonStatus struct {
 	Running bool `json:"running"`
@@ -20,7 +24,11 @@ func syncStatus(c *call) error {
 
 func (c *call) printStatus(s engine.Status) {
 	c.item("status", "%s", s.State)
+	if len(s.Adoptable) > 0 {
+		defer c.item("new", "%s; bring them in: coffer adopt", strings.Join(s.Adoptable, ", "))
+	}
 	if s.Remote == "" {
+		c.printWaiting(s.Summary)
 		c.item("next", "coffer sync init REMOTE")
 		return
 	}

@@ -36,6 +36,7 @@ const (
 	CredentialNotFound Code = "CREDENTIAL_NOT_FOUND"
 	CredentialLocked   Code = "CREDENTIAL_LOCKED"
 	MasterKeyInvalid   Code = "MASTER_KEY_FILE_INVALID"
+	HookFailed         Code = "AGENT_SETUP_FAILED"
 )
 
 // Reach says why a remote could not be reached.

@@ -3,6 +3,7 @@ package fsutil
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -25,11 +26,17 @@ func Resolve(name string) string {
 	return name
 }
 
+// Within reports whether path is folder or lies under it.
+func Within(path, folder string) bool {
+	inside, err := filepath.Rel(folder, path)
+	return err == nil && filepath.IsLocal(inside)
+}
+
 // CopyWhole copies a file or folder to a path that does not exist yet, where it appears
 // complete and on the disk. Links inside a folder stay links.
 func CopyWhole(from, to string) error {
 	from = Resolve(from)
-	if inside, err := filepath.Rel(from, Resolve(to)); err == nil && filepath.IsLocal(inside) {
+	if Within(Resolve(to), from) {
 		return fmt.Errorf("cannot copy %s into itself", from)
 	}
 	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
@@ -111,4 +118,25 @@ func Move(from, to string) error {
 		return err
 	}
 	return os.RemoveAll(from)
+}
+
+// SameBytes reports whether two regular files can be read and are alike.
+func SameBytes(a, b string) bool {
+	first, firstErr := digest(a)
+	second, secondErr := digest(b)
+	return firstErr == nil && secondErr == nil && first == second
+}
+
+func digest(path string) (string, error) {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return "", fs.ErrInvalid
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	sum := sha256.New()
+	_, err = io.Copy(sum, file)
+	return string(sum.Sum(nil)), err
 }

@@ -1,0 +1,259 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/coffer-sync/coffer/engine/internal/adopt"
+	"github.com/coffer-sync/coffer/engine/internal/state"
+	"github.com/coffer-sync/coffer/hooks"
+	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/resources"
+)
+
+// AdoptOptions narrow an adoption: Only and Skip by ref, and PreferLocal lets a local version replace a different one in the vault.
+type AdoptOptions = adopt.Options
+
+// AdoptAction is add, same, keep_vault, replace_vault, link or leave.
+type AdoptAction = adopt.Action
+
+// Adoption is a plan to bring in what this machine's agents already have.
+type Adoption struct {
+	Items []AdoptItem `json:"items"`
+	// Problems names the config files that could not be read.
+	Problems []string `json:"problems"`
+	// Backup is where the originals went. It is empty until the plan is carried out.
+	Backup string `json:"backup"`
+
+	options AdoptOptions
+	steps   []adopt.Step
+}
+
+// AdoptItem is one thing in an Adoption.
+type AdoptItem struct {
+	Ref    string      `json:"ref"`
+	Agent  string      `json:"agent"`
+	From   string      `json:"from"`
+	Action AdoptAction `json:"action"`
+	// Reason says why a thing is left where it is.
+	Reason string `json:"reason"`
+	// Credentials lists those that its secrets become.
+	Credentials []string           `json:"credentials"`
+	Rules       []hooks.RuleChange `json:"permission_rules"`
+}
+
+// Changes counts the items that are not left as they are.
+func (a *Adoption) Changes() int {
+	return len(slices.DeleteFunc(slices.Clone(a.Items), func(item AdoptItem) bool { return item.Action == adopt.Leave }))
+}
+
+// offeredRecord lists what the last adoption saw and left, so that status mentions only what is new.
+const offeredRecord = state.Record[[]string]("offered")
+
+var errOnlyChecking = errors.New("only checking")
+
+// PlanAdoption looks at this machine's agents. It changes nothing.
+func (v *Vault) PlanAdoption(ctx context.Context, opts AdoptOptions) (*Adoption, error) {
+	found, problems, vault, err := v.discover(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, ref := range opts.Only {
+		known := slices.ContainsFunc(vault.Resources, func(r resources.Resource) bool { return r.Ref == ref })
+		if !known && !slices.ContainsFunc(found, func(f hooks.Found) bool { return f.Ref == ref }) {
+			return nil, fault.New(fault.ResourceNotFound, "this machine has no %s to adopt", ref).WithHint("list what it has: coffer adopt --dry-run")
+		}
+	}
+	plan := &Adoption{Items: []AdoptItem{}, Problems: []string{}, options: opts, steps: adopt.Plan(found, vault, opts)}
+	for _, problem := range problems {
+		plan.Problems = append(plan.Problems, problem.Error())
+	}
+	for _, step := range plan.steps {
+		item := AdoptItem{step.String(), step.Agent, step.Path, step.Action, step.Reason, listOf(slices.Sorted(maps.Keys(step.Secrets))), []hooks.RuleChange{}}
+		if step.Action != adopt.Leave {
+			item.Rules = listOf(step.RuleChanges())
+		}
+		plan.Items = append(plan.Items, item)
+	}
+	return plan, nil
+}
+
+func (v *Vault) discover(ctx context.Context) (found []hooks.Found, problems []error, vault adopt.Vault, err error) {
+	last, err := lastRunRecord.Load(ctx, v.state, lastRun{})
+	if err != nil {
+		return nil, nil, vault, err
+	}
+	host, registry, err := v.hookView(ctx, last.Quarantined)
+	if err != nil {
+		return nil, nil, vault, err
+	}
+	locked, err := v.lockedRefs(ctx)
+	if err != nil {
+		return nil, nil, vault, err
+	}
+	key, _ := v.keeper().Key() // one that cannot be had is as good as none
+	vault = adopt.Vault{
+		Machine: host.Machine, Quarantined: registry.Withheld, CanEncrypt: key != nil || len(locked) == 0 && v.KeyFingerprint() == "",
+		Secret: func(ref string) ([]byte, error) { return v.Secret(ctx, ref) },
+		Check:  func(document resources.Document) error { return v.checkDocument(ctx, document) },
+	}
+	if vault.Resources, err = registry.All(); err == nil {
+		found, problems = host.Discover(vault.Resources)
+	}
+	return found, problems, vault, err
+}
+
+// checkDocument tries a write and takes it back.
+func (v *Vault) checkDocument(ctx context.Context, document resources.Document) error {
+	err := v.transact(ctx, func(s stores) error {
+		if _, err := v.put(ctx, s, document); err != nil {
+			return err
+		}
+		return errOnlyChecking
+	})
+	if errors.Is(err, errOnlyChecking) {
+		return nil
+	}
+	return err
+}
+
+// Adopt carries out a plan. The vault has everything before an agent loses anything, so after a kill it can simply be run again.
+func (v *Vault) Adopt(ctx context.Context, plan *Adoption) error {
+	return v.locked(ctx, func() error {
+		current, err := v.PlanAdoption(ctx, plan.options)
+		if err != nil {
+			return err
+		}
+		if !slices.EqualFunc(plan.Items, current.Items, func(a, b AdoptItem) bool { return a.Ref == b.Ref && a.Action == b.Action }) {
+			return fault.New(fault.Conflict, "the agents or the vault changed since the plan was made").WithHint("nothing was changed; run coffer adopt again")
+		}
+		steps := slices.DeleteFunc(current.steps, func(step adopt.Step) bool { return step.Action == adopt.Leave })
+		backup, err := v.backUp(ctx, steps)
+		if plan.Backup = backup.Dir; err != nil {
+			return err
+		}
+		if err := v.transact(ctx, func(s stores) error { return v.storeSteps(ctx, s, steps) }); err != nil {
+			return err
+		}
+		return v.handOver(ctx, steps, backup)
+	})
+}
+
+func (v *Vault) newBackup(purpose string) (adopt.Backup, error) {
+	if err := os.MkdirAll(v.path("backups"), 0o700); err != nil {
+		return adopt.Backup{}, err
+	}
+	dir, err := os.MkdirTemp(v.path("backups"), purpose+v.opts.Now().Format("-20060102-150405-"))
+	return adopt.Backup{Dir: dir, Home: v.opts.Home}, err
+}
+
+func (v *Vault) backUp(ctx context.Context, steps []adopt.Step) (backup adopt.Backup, err error) {
+	if len(steps) == 0 {
+		return backup, nil
+	}
+	for _, step := range steps {
+		if inside, err := filepath.Rel(v.opts.Dir, step.Target); step.Target != "" && err == nil {
+			tree, _, _ := strings.Cut(filepath.ToSlash(inside), "/")
+			if err := v.ensureTree(ctx, tree); err != nil {
+				return backup, err
+			}
+		}
+	}
+	backup, err = v.newBackup("adopt")
+	for _, step := range steps {
+		if err == nil && step.ConfigFile() != "" {
+			err = backup.Copy(step.ConfigFile())
+		}
+	}
+	return backup, err
+}
+
+func (v *Vault) storeSteps(ctx context.Context, s stores, steps []adopt.Step) error {
+	for _, step := range steps {
+		if err := v.storeStep(ctx, s, step); err != nil {
+			return err
+		}
+	}
+	return hooks.Resume(ctx, s.registry.DB)
+}
+
+func (v *Vault) storeStep(ctx context.Context, s stores, step adopt.Step) error {
+	for ref, value := range step.Secrets {
+		if err := s.credentials.Set(ctx, ref, []byte(value)); err != nil {
+			return err
+		}
+	}
+	if step.Kind == resources.Link {
+		if err := hooks.AgreeToLink(ctx, s.registry.DB, step.Path, step.Target); err != nil {
+			return err
+		}
+	} else if !step.Writes() {
+		return nil
+	}
+	if old, err := s.registry.Get(ctx, step.Ref); err == nil {
+		step.Inherit(old.Document)
+	}
+	_, err := v.put(ctx, s, step.Document)
+	for _, tool := range step.DisabledTools {
+		if err == nil {
+			err = s.registry.SetDisabled(ctx, step.Name, resources.Capability{Key: tool, Type: resources.Tool}, true)
+		}
+	}
+	return err
+}
+
+// handOver replaces the agents' own copies with the vault's.
+func (v *Vault) handOver(ctx context.Context, steps []adopt.Step, backup adopt.Backup) error {
+	var failures []error
+	var servers []hooks.Found
+	unmoved := map[resources.Ref]bool{}
+	for _, step := range steps {
+		if step.Kind == resources.MCPServer {
+			servers = append(servers, step.Found)
+		} else if step.Target != "" && !unmoved[step.Ref] {
+			if err := step.MoveFiles(backup); err != nil {
+				failures, unmoved[step.Ref] = append(failures, err), true
+			}
+		}
+	}
+	if err := v.reconcileAndWarn(ctx); err != nil {
+		return err
+	}
+	if failures = append(failures, hooks.Release(servers)...); len(failures) > 0 {
+		return hookFailure(failures)
+	}
+	remaining, _, _, err := v.discover(ctx)
+	if err != nil {
+		return err
+	}
+	return offeredRecord.Save(ctx, v.state, refsOf(remaining))
+}
+
+func refsOf(found []hooks.Found) []string {
+	refs := []string{}
+	for _, f := range found {
+		if f.Obstacle == "" && f.Doubt == "" {
+			refs = append(refs, f.String())
+		}
+	}
+	slices.Sort(refs)
+	return slices.Compact(refs)
+}
+
+// newlyAdoptable lists what has appeared in the agents since the last adoption.
+func (v *Vault) newlyAdoptable(ctx context.Context) ([]string, error) {
+	if ejected, err := hooks.Ejected(ctx, v.db); err != nil || ejected {
+		return []string{}, err
+	}
+	offered, err := offeredRecord.Load(ctx, v.state, nil)
+	if err != nil {
+		return nil, err
+	}
+	found, _, _, err := v.discover(ctx)
+	return slices.DeleteFunc(refsOf(found), func(ref string) bool { return slices.Contains(offered, ref) }), err
+}

@@ -1,0 +1,151 @@
+package engine
+
+import (
+	"context"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/coffer-sync/coffer/engine/internal/adopt"
+	"github.com/coffer-sync/coffer/hooks"
+	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/fsutil"
+	"github.com/coffer-sync/coffer/resources"
+)
+
+// Link is a file or folder of the vault that appears elsewhere on a machine.
+type Link struct {
+	Name string `json:"name"`
+	// Path is where it appears on this machine, and Target its vault path.
+	Path   string `json:"path"`
+	Target string `json:"target"`
+}
+
+// linkPlace is a path on this machine, with the link resource that it may already have.
+type linkPlace struct {
+	host     hooks.Host
+	path     string
+	links    []resources.Resource
+	existing *resources.Resource
+}
+
+func (v *Vault) linkAt(ctx context.Context, typed string) (place linkPlace, err error) {
+	if place.path, err = filepath.Abs(v.expandTilde(typed)); err != nil {
+		return place, err
+	}
+	if place.host, _, err = v.hookView(ctx, nil); err != nil {
+		return place, err
+	}
+	place.links, err = v.Resources(ctx, resources.Link)
+	for i, link := range place.links {
+		if at, _ := place.host.LinkEnds(link.Config.Link()); filepath.Base(at) == filepath.Base(place.path) && fsutil.Resolve(filepath.Dir(at)) == fsutil.Resolve(filepath.Dir(place.path)) {
+			place.path, place.existing = at, &place.links[i]
+		}
+	}
+	return place, err
+}
+
+// Link moves a file or folder to a vault path and leaves a link in its place. Other machines
+// make the link too: by themselves inside an agent's folder, and otherwise when they adopt.
+func (v *Vault) Link(ctx context.Context, typed, vaultPath string) (link Link, err error) {
+	place, err := v.linkAt(ctx, typed)
+	if err != nil {
+		return link, err
+	}
+	document, err := v.linkDocument(place, vaultPath)
+	if err != nil {
+		return link, err
+	}
+	link = Link{document.Name, place.path, document.Config.Link().Target}
+	_, target := place.host.LinkEnds(document.Config.Link())
+	return link, v.locked(ctx, func() error {
+		move, err := v.prepareMove(place, target)
+		if err != nil {
+			return err
+		}
+		tree, _, _ := strings.Cut(link.Target, "/")
+		if err := v.ensureTree(ctx, tree); err != nil {
+			return err
+		}
+		// The document comes first, so that after a kill the next reconciliation makes the link.
+		err = v.transact(ctx, func(s stores) error {
+			if _, err := v.put(ctx, s, document); err != nil {
+				return err
+			}
+			return hooks.AgreeToLink(ctx, s.registry.DB, place.path, target)
+		})
+		if err == nil {
+			err = move()
+		}
+		if err != nil {
+			return err
+		}
+		return v.reconcileAndWarn(ctx)
+	})
+}
+
+func (v *Vault) linkDocument(place linkPlace, typed string) (resources.Document, error) {
+	if obstacle := place.host.LinkObstacle(place.path); obstacle != "" {
+		return resources.Document{}, fault.New(fault.ConfigInvalid, "%s cannot be linked: %s", place.path, obstacle).WithHint("name a file or folder outside the vault")
+	}
+	target, err := v.VaultPath(typed)
+	if err != nil {
+		return resources.Document{}, err
+	}
+	if strings.HasSuffix(typed, "/") || slices.Contains(trees, target) {
+		target = path.Join(target, filepath.Base(place.path))
+	}
+	if old := place.existing; old != nil {
+		if old.Config.Link().Target != target || !old.Row().ActiveOn(place.host.Machine) {
+			return resources.Document{}, fault.New(fault.ResourceExists, "%s already has %s, to %s", place.path, old.Ref, old.Config.Link().Target).WithHint("see it: coffer resource show %s", old.Ref)
+		}
+		return old.Shared(), nil
+	}
+	return place.host.NewLink(place.path, target, func(name string) bool {
+		return slices.ContainsFunc(place.links, func(r resources.Resource) bool { return strings.EqualFold(r.Name, name) })
+	}), nil
+}
+
+// prepareMove returns what clears the way for the link, or why nothing may.
+func (v *Vault) prepareMove(place linkPlace, target string) (func() error, error) {
+	local, localErr := os.Lstat(place.path)
+	_, vaultErr := os.Lstat(target)
+	switch {
+	case localErr != nil && vaultErr != nil:
+		return nil, fault.New(fault.NotFound, "%s does not exist", place.path).WithHint("name the file or folder to move into the vault")
+	case localErr != nil || fsutil.Resolve(place.path) == fsutil.Resolve(target):
+		return func() error { return os.MkdirAll(filepath.Dir(place.path), 0o755) }, nil
+	case !local.IsDir() && !local.Mode().IsRegular():
+		return nil, fault.New(fault.ConfigInvalid, "%s is a link or a special file", place.path).WithHint("link the real file instead: %s", fsutil.Resolve(place.path))
+	case vaultErr != nil:
+		return func() error { return fsutil.Move(place.path, target) }, nil
+	case adopt.SameContent(place.path, target):
+		return func() error {
+			backup, err := v.newBackup("link")
+			if err != nil {
+				return err
+			}
+			return adopt.Step{Found: hooks.Found{Path: place.path, Target: target}, Action: adopt.Same}.MoveFiles(backup)
+		}, nil
+	}
+	err := fault.New(fault.ResourceExists, "the vault already has a different %s", target)
+	if place.existing != nil {
+		return nil, err.WithHint("keep the vault's with `coffer adopt --only %s`, or yours by adding --prefer local", place.existing.Ref)
+	}
+	return nil, err.WithHint("choose another vault path")
+}
+
+// Unlink turns a link into a real copy, here and on every machine that has it. The vault keeps its own copy.
+func (v *Vault) Unlink(ctx context.Context, typed string) (Link, error) {
+	place, err := v.linkAt(ctx, typed)
+	if err != nil {
+		return Link{}, err
+	}
+	if place.existing == nil {
+		return Link{}, fault.New(fault.ResourceNotFound, "%s is not one of coffer's links", place.path).WithHint("list them: coffer resource list link")
+	}
+	_, err = v.Remove(ctx, place.existing.Ref)
+	return Link{place.existing.Name, place.path, place.existing.Config.Link().Target}, err
+}

@@ -1,0 +1,60 @@
+package hooks
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/coffer-sync/coffer/hooks/internal/agents"
+)
+
+// ConfigFile returns the agent's config file that adopting an agent or a server changes, or nothing.
+func (f Found) ConfigFile() string {
+	if f.native.Dir == "" {
+		return ""
+	}
+	return f.native.ServersFile()
+}
+
+// RuleChange is a permission rule that names a tool by the name it had before the gateway.
+type RuleChange struct {
+	File string `json:"file"`
+	Old  string `json:"old"`
+	New  string `json:"new"`
+}
+
+// RuleChanges lists the agent's permission rules that stop matching once a found server is behind the gateway.
+func (f Found) RuleChanges() (changes []RuleChange) {
+	if f.nativeName == "" {
+		return nil
+	}
+	rules, _ := f.native.PermissionRules(f.nativeName) // unreadable settings have no rules to list
+	for _, rule := range rules {
+		tool := GatewayToolName(f.Name, rule.Tool)
+		if rule.Tool == "" || strings.Contains(rule.Tool, "*") {
+			tool = strings.TrimSuffix(GatewayToolName(f.Name, "x"), "x") + strings.TrimSuffix(rule.Tool, "*") + "*"
+		}
+		changes = append(changes, RuleChange{rule.File, rule.Text, f.native.ToolName(gatewayName, tool)})
+	}
+	return changes
+}
+
+// Release removes found servers from their agents' own configs, once the gateway is there to serve them.
+func Release(servers []Found) (failures []error) {
+	byAgent := map[agents.Agent][]string{}
+	for _, server := range servers {
+		byAgent[server.native] = append(byAgent[server.native], server.nativeName)
+	}
+	for agent, names := range byAgent {
+		entry, err := gatewayEntry(agent)
+		if err == nil && (entry == nil || !isGateway(*entry)) {
+			err = fmt.Errorf("%s keeps its own servers, as coffer's entry could not be added to it", agent.ServersFile())
+		}
+		if err == nil {
+			err = agent.RemoveServers(names...)
+		}
+		if err != nil {
+			failures = append(failures, err)
+		}
+	}
+	return failures
+}

@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"bufio"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/coffer-sync/coffer/engine"
+	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/resources"
+)
+
+func yesFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "do not ask before adopting", DisableDefaultText: true}
+}
+
+func adoptCommand() command {
+	return command{
+		name: "adopt", summary: "bring this machine's agents into the vault, with their servers, skills, instructions and memory",
+		example: "coffer adopt --dry-run\ncoffer adopt --skip mcp_server:scratch --yes",
+		flags: []cli.Flag{
+			dryRunFlag(), yesFlag(), listFlag("only", "adopt just `KIND:NAME`"), listFlag("skip", "leave `KIND:NAME` where it is"),
+			textFlag("prefer", "where the vault has a different version, keep the `local|vault` one (default: vault)"),
+		},
+		run: adopt,
+	}
+}
+
+func adopt(c *call) error {
+	opts, err := c.adoptOptions()
+	if err != nil {
+		return err
+	}
+	plan, err := c.vault.PlanAdoption(c.ctx, opts)
+	if err != nil {
+		return err
+	}
+	inWords := !c.flags.Bool("json")
+	if inWords {
+		c.printAdoption(plan)
+	}
+	if c.flags.Bool("dry-run") {
+		return c.show(plan, func() { c.say("Dry run: nothing was changed.") })
+	}
+	if agreed, err := c.agreesTo(plan); err != nil || !agreed {
+		return err
+	}
+	if err = c.vault.Adopt(c.ctx, plan); err == nil && plan.Changes() > 0 && inWords {
+		defer c.suggestSync()
+	}
+	if inWords {
+		c.printAdopted(plan, err)
+	}
+	if err != nil {
+		return err
+	}
+	return c.show(plan, func() {})
+}
+
+func (c *call) adoptOptions() (opts engine.AdoptOptions, err error) {
+	prefer := c.flags.String("prefer")
+	if opts.PreferLocal = prefer == "local"; !slices.Contains([]string{"", "local", "vault"}, prefer) {
+		return opts, usageError(c.path, "--prefer takes local or vault, not %q", prefer)
+	}
+	for flag, refs := range map[string]*[]resources.Ref{"only": &opts.Only, "skip": &opts.Skip} {
+		for _, typed := range c.flags.StringSlice(flag) {
+			ref, err := resources.ParseRef(typed)
+			if *refs = append(*refs, ref); err != nil {
+				return opts, err
+			}
+		}
+	}
+	return opts, nil
+}
+
+// agreesTo asks before a plan that changes something is carried out.
+func (c *call) agreesTo(plan *engine.Adoption) (bool, error) {
+	if plan.Changes() == 0 || c.flags.Bool("yes") {
+		return true, nil
+	}
+	if !isTerminal(c.Stdin) || c.flags.Bool("json") {
+		return false, fault.New(fault.Usage, "adopting changes your agents' files, and there is no terminal on which to ask").WithHint("nothing was adopted; add --yes to go ahead")
+	}
+	fmt.Fprint(c.Stderr, "Go ahead? Everything is backed up first. [y/N] ")
+	answer, _ := c.interruptible(func() ([]byte, error) { return bufio.NewReader(c.Stdin).ReadBytes('\n') })
+	if agreed := slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(string(answer)))); agreed || c.ctx.Err() != nil {
+		return agreed, c.ctx.Err()
+	}
+	c.say("Nothing was adopted.")
+	return false, nil
+}
+
+func (c *call) printAdoption(plan *engine.Adoption) {
+	verbs := map[engine.AdoptAction][2]string{
+		"add":           {"add", ""},
+		"same":          {"use", "the vault has the same"},
+		"keep_vault":    {"use", "the vault's differs and stays; yours goes to the backup (--prefer local keeps yours)"},
+		"replace_vault": {"replace", "the vault's differs, and yours replaces it"},
+		"link":          {"link", "it comes from the vault"},
+		"leave":         {"leave", ""},
+	}
+	var rows [][]string
+	for _, item := range plan.Items {
+		remark := verbs[item.Action][1] + item.Reason
+		if len(item.Credentials) > 0 {
+			remark = strings.TrimPrefix(remark+"; secrets become "+strings.Join(item.Credentials, ", "), "; ")
+		}
+		rows = append(rows, []string{verbs[item.Action][0], item.Ref, c.homeRelative(item.From), remark})
+	}
+	c.table(rows)
+	for _, item := range plan.Items {
+		for _, rule := range item.Rules {
+			c.item("rule", "in %s, change %s to %s", c.homeRelative(rule.File), rule.Old, rule.New)
+		}
+	}
+	for _, problem := range plan.Problems {
+		c.warn("%s", problem)
+	}
+}
+
+func (c *call) printAdopted(plan *engine.Adoption, err error) {
+	if plan.Backup != "" {
+		c.say("The originals are in %s", plan.Backup)
+	}
+	if err == nil && plan.Changes() == 0 {
+		c.say("There is nothing new to adopt.")
+	} else if err == nil {
+		c.say("Adopted %s. Restart your agents to see the change.", count(plan.Changes(), "item"))
+	}
+}
+
+func (c *call) homeRelative(path string) string {
+	if rest, ok := strings.CutPrefix(path, c.getenv("HOME")+"/"); ok && c.getenv("HOME") != "" {
+		return "~/" + rest
+	}
+	return path
+}
