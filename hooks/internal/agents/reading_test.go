@@ -1,0 +1,117 @@
+package agents
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/coffer-sync/coffer/resources"
+)
+
+// withEntry installs an agent whose one server is called "a".
+func withEntry(t *testing.T, kind resources.AgentType, entry string) Agent {
+	a := install(t, kind)
+	write(t, a.ServersFile(), pick(a, `{"mcpServers": {"a": `+entry+`}}`, "[mcp_servers.a]\n"+entry))
+	return a
+}
+
+func TestObstacles(t *testing.T) {
+	for _, test := range []struct {
+		kind        resources.AgentType
+		entry, want string
+	}{
+		{resources.ClaudeCode, `{"type": "sse", "url": "u"}`, "SSE"},
+		{resources.ClaudeCode, `{"type": "ws", "url": "u"}`, "transport"},
+		{resources.ClaudeCode, `{"url": "u"}`, "no type"},
+		{resources.ClaudeCode, `{"type": "http", "url": "u", "oauth": {}}`, "OAuth"},
+		{resources.ClaudeCode, `{"type": "http", "url": "u", "headersHelper": "h"}`, "helper"},
+		{resources.ClaudeCode, `{"command": "c", "env": {"K": "${K:-hunter2}"}}`, "${K}"},
+		{resources.ClaudeCode, `{"command": "c", "args": "-v"}`, "malformed"},
+		{resources.ClaudeCode, `"c"`, "malformed"},
+		{resources.Cursor, `{"command": "c", "envFile": ".env"}`, "envFile"},
+		{resources.Cursor, `{"command": "c", "args": ["${workspaceFolder}"]}`, "open project"},
+		{resources.Cursor, `{"url": "https://h.example/sse"}`, "SSE"},
+		{resources.Gemini, `{"command": "c", "env": {"K": "pa$hunter2"}}`, "a $"},
+		{resources.Gemini, `{"httpUrl": "u", "headers": {"K": "Bearer $TOKEN"}}`, "${TOKEN}"},
+		{resources.Gemini, `{"command": "c", "includeTools": []}`, "allow-list"},
+		{resources.Codex, "url = 'u'\nbearer_token_env_var = 'K'", "${K}"},
+		{resources.Codex, "url = 'u'\ncommand = 'c'", "malformed"},
+	} {
+		got := servers(t, withEntry(t, test.kind, test.entry))[0].Obstacle
+		if !strings.Contains(got, test.want) || strings.Contains(got, "hunter2") {
+			t.Errorf("%s: obstacle = %q, want %q", test.entry, got, test.want)
+		}
+	}
+}
+
+func TestStoredTokensMeanOAuth(t *testing.T) {
+	for kind, file := range map[resources.AgentType][2]string{
+		resources.ClaudeCode: {".credentials.json", `{"mcpOAuth": {"a|1": {"serverName": "a", "accessToken": "t"}}}`},
+		resources.Codex:      {".credentials.json", `{"a|1": {"server_name": "a", "access_token": "t"}}`},
+		resources.Cursor:     {"projects/p/mcp-auth.json", `{"a": {"tokens": {}}}`},
+		resources.Gemini:     {"mcp-oauth-tokens.json", `[{"serverName": "a", "token": {"accessToken": "t"}}]`},
+	} {
+		a := install(t, kind)
+		check(t, a.PutServer(remote("a", nil)))
+		check(t, a.PutServer(remote("b", nil)))
+		write(t, filepath.Join(a.Dir, file[0]), file[1])
+		found := servers(t, a)
+		equal(t, []string{found[0].Obstacle, found[1].Obstacle}, []string{usesOAuth, ""})
+	}
+}
+
+func TestOtherSpellingsMeanTheSame(t *testing.T) {
+	for _, test := range []struct {
+		kind        resources.AgentType
+		entry, want string
+	}{
+		{resources.ClaudeCode, `{"command": "c", "args": ["${HOME}/x", "$HOME"], "env": {}}`, "~/x $HOME"},
+		{resources.Cursor, `{"command": "c", "args": ["${userHome}/x", "${env:HOME}"]}`, "~/x ~"},
+		{resources.Gemini, `{"command": "c", "args": ["$HOME/x", "${HOME}"], "timeout": 1e3}`, "~/x ~"},
+		{resources.Gemini, `{"httpUrl": "https://h.example", "oauth": {"enabled": false}}`, ""},
+		{resources.Codex, "command = 'c'\nargs = ['${HOME}']\nstartup_timeout_ms = 2500\ntool_timeout_sec = 5.0", "${HOME}"},
+	} {
+		a := withEntry(t, test.kind, test.entry)
+		before, s := content(t, a.ServersFile()), servers(t, a)[0]
+		equal(t, s.Obstacle, "")
+		equal(t, strings.Join(s.Config.Transport.Args, " "), strings.ReplaceAll(test.want, "~", a.Home))
+		check(t, a.PutServer(s))
+		equal(t, content(t, a.ServersFile()), before)
+	}
+}
+
+func TestPermissionRules(t *testing.T) {
+	for _, test := range []struct {
+		kind       resources.AgentType
+		file, text string
+	}{
+		{resources.ClaudeCode, "settings.json", `{"permissions": {"allow": ["mcp__a", "mcp__ab__x", "Bash"], "deny": ["mcp__a__x"]}}`},
+		{resources.Codex, "config.toml", "[mcp_servers.a]\ndefault_tools_approval_mode = 'prompt'\ntools.x.approval_mode = 'approve'"},
+		{resources.Cursor, "cli-config.json", `{"permissions": {"allow": ["Mcp(a:*)", "Mcp(ab:x)"], "deny": ["Mcp(a:x)"]}}`},
+		{resources.Gemini, "settings.json", `{"tools": {"allowed": ["a__*", "mcp_ab_x"], "exclude": ["mcp_a_x"]}}`},
+		{resources.Gemini, "policies/p.toml", "[[rule]]\nmcpName = 'a'\n[[rule]]\nmcpName = 'b'\n[[rule]]\ntoolName = ['mcp_a_x']"},
+	} {
+		a := install(t, test.kind)
+		file := filepath.Join(a.Dir, test.file)
+		write(t, file, test.text)
+		rules, err := a.PermissionRules("a")
+		check(t, err)
+		if len(rules) != 2 || strings.Trim(rules[0].Tool, "*") != "" || rules[1].Tool != "x" ||
+			rules[1].File != file || !strings.HasPrefix(rules[1].Text, a.ToolName("a", "x")) {
+			t.Errorf("%s: rules = %+v", test.kind, rules)
+		}
+	}
+}
+
+func TestWhereClaudeKeepsItsServers(t *testing.T) {
+	home := t.TempDir()
+	a := Agent{Type: resources.ClaudeCode, Home: home, Dir: filepath.Join(home, ".claude")}
+	beside, inside := filepath.Join(home, ".claude.json"), filepath.Join(a.Dir, ".claude.json")
+	equal(t, a.ServersFile(), beside)
+	a.Moved = true
+	equal(t, a.ServersFile(), inside)
+	write(t, beside, "{}")
+	equal(t, a.ServersFile(), beside)
+	write(t, inside, "{}")
+	equal(t, a.ServersFile(), inside)
+}
