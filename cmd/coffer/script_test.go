@@ -13,7 +13,7 @@ import (
 const clockVariable = "TEST_CLOCK_SHIFT"
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"coffer": func() {
+	testscript.Main(m, map[string]func(){"fake-mcp": fakeUpstream, "coffer": func() {
 		shift, _ := time.ParseDuration(os.Getenv(clockVariable))
 		os.Exit(run(func() time.Time { return time.Now().Add(shift) }))
 	}})
@@ -26,13 +26,14 @@ func TestScripts(t *testing.T) {
 		Dir:                 filepath.Join("..", "..", "testdata", "script"),
 		RequireExplicitExec: true,
 		RequireUniqueNames:  true,
-		Cmds:                scriptCommands(machineCommands, fileCommands, remoteCommands, sampleCommands),
+		Cmds:                scriptCommands(machineCommands, fileCommands, remoteCommands, sampleCommands, agentCommands, gatewayCommands),
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("REMOTE", filepath.Join(env.WorkDir, "remote.git"))
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "nobody"))
 			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			env.Values[testKey{}] = env.T()
+			env.Values[agentKey{}] = new(scriptAgent)
 			return nil
 		},
 	})

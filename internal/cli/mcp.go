@@ -28,7 +28,8 @@ func mcpCommand() command {
 		},
 		{name: "list", summary: "list the servers", example: "coffer mcp list", run: listServers},
 		{name: "rm", args: "NAME", summary: "delete a server on every machine", example: "coffer mcp rm github", run: withName(resources.MCPServer, removeResource)},
-		{name: "tool", summary: "choose which of a server's tools the agents get", sub: []command{switchTool("enable", false), switchTool("disable", true)}},
+		{name: "tool", summary: "choose which of a server's tools the agents get", sub: []command{listToolsCommand(), switchTool("enable", false), switchTool("disable", true)}},
+		testServerCommand(), serveGatewayCommand(),
 	}}
 }
 

@@ -1,0 +1,140 @@
+package hooks
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"slices"
+
+	"github.com/coffer-sync/coffer/credentials"
+	"github.com/coffer-sync/coffer/hooks/internal/gateway"
+	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/shelf"
+	"github.com/coffer-sync/coffer/resources"
+)
+
+// GatewayToolName returns what the gateway calls a server's tool, unless another would be called the same.
+func GatewayToolName(server, tool string) string { return gateway.Name(server, tool) }
+
+// ServerReport is what one start of an MCP server showed.
+type ServerReport = gateway.Report
+
+// Gateway runs the vault's MCP servers on this machine.
+type Gateway struct {
+	Env     []string
+	Version string
+	Log     *slog.Logger
+	// Stores returns the stores as they are now.
+	Stores func(context.Context) (resources.Registry, credentials.Store, error)
+}
+
+func (g Gateway) options() gateway.Options {
+	return gateway.Options{Env: g.Env, Version: g.Version, Log: g.Log, Limits: gateway.DefaultLimits()}
+}
+
+// Serve offers an agent's servers as one, until in or ctx ends.
+func (g Gateway) Serve(ctx context.Context, agent string, in io.Reader, out io.Writer) error {
+	var seen string
+	source := func(ctx context.Context) ([]gateway.Server, bool, error) {
+		registry, store, err := g.Stores(ctx)
+		if err != nil {
+			return nil, false, err
+		}
+		// The digest comes first, so a change made while reading is seen the next time.
+		now, err := digestStores(ctx, registry, store)
+		if err != nil || now == seen {
+			return nil, false, err
+		}
+		servers, err := serversFor(ctx, registry, store, agent)
+		if err == nil {
+			seen = now
+		}
+		return servers, true, err
+	}
+	return gateway.Serve(ctx, source, in, out, g.options())
+}
+
+// Probe starts a server, unless it is dormant here, and reports what it offers.
+func (g Gateway) Probe(ctx context.Context, r resources.Resource) (ServerReport, error) {
+	registry, store, err := g.Stores(ctx)
+	if err != nil {
+		return ServerReport{}, err
+	}
+	server, err := prepareServer(ctx, registry, store, r, whyDormant(r, registry.Machine))
+	if err != nil {
+		return ServerReport{}, err
+	}
+	report, err := gateway.Probe(ctx, server, g.options())
+	if err != nil {
+		return report, fault.New(fault.Failed, "%s does not work: %w", r.Name, err).WithHint("check how it is started: coffer resource show %s", r.Ref)
+	}
+	return report, nil
+}
+
+// digestStores changes with anything that could change a server, and parses and decrypts nothing.
+func digestStores(ctx context.Context, registry resources.Registry, store credentials.Store) (string, error) {
+	sum := sha256.New()
+	fmt.Fprintln(sum, registry.Machine, store.Keeper.Fingerprint())
+	for _, stored := range []shelf.Shelf{registry.Shelf(), store.Shelf()} {
+		documents, err := stored.List(ctx, "")
+		if err != nil {
+			return "", err
+		}
+		for _, document := range documents {
+			fmt.Fprintf(sum, "%s %d %s", document.Path, len(document.Content), document.Content)
+		}
+	}
+	return string(sum.Sum(nil)), nil
+}
+
+func serversFor(ctx context.Context, registry resources.Registry, store credentials.Store, agent string) ([]gateway.Server, error) {
+	all, err := registry.List(ctx, resources.MCPServer)
+	if err != nil {
+		return nil, err
+	}
+	servers := make([]gateway.Server, len(all))
+	for i, r := range all {
+		dormant := whyDormant(r, registry.Machine)
+		if dormant == "" && !r.Scope.HasAgent(registry.Machine, agent) {
+			dormant = "its scope is for other agents"
+		}
+		// A coded fault is this server's alone. Any other error may pass, so it is tried again.
+		if servers[i], err = prepareServer(ctx, registry, store, r, dormant); fault.Is(err, fault.Failed) {
+			return nil, err
+		} else if err != nil {
+			servers[i] = gateway.Server{Name: r.Name, Withheld: err.Error()}
+		}
+	}
+	return servers, nil
+}
+
+func whyDormant(r resources.Resource, machine string) string {
+	switch {
+	case !r.Enabled:
+		return "it is disabled"
+	case !r.Scope.HasMachine(machine):
+		return "its scope leaves out this machine"
+	}
+	return ""
+}
+
+// prepareServer decrypts the credentials of a server, unless it is dormant.
+func prepareServer(ctx context.Context, registry resources.Registry, store credentials.Store, r resources.Resource, dormant string) (server gateway.Server, err error) {
+	if dormant != "" {
+		return gateway.Server{Name: r.Name, Withheld: dormant}, nil
+	}
+	server = gateway.Server{Name: r.Name, Config: r.Config.Server(), Secrets: map[string]string{}}
+	refs := server.Config.Transport.CredentialRefs
+	for _, name := range slices.Sorted(maps.Keys(refs)) {
+		secret, err := store.Get(ctx, refs[name])
+		if err != nil {
+			return server, err
+		}
+		server.Secrets[name] = string(secret)
+	}
+	server.Disabled, err = registry.Disabled(ctx, r.Name)
+	return server, err
+}

@@ -1,0 +1,62 @@
+package gateway
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// nestedVariable tells a gateway that a gateway started it, however many scripts lie between.
+const nestedVariable = "COFFER_IN_GATEWAY"
+
+// ownCommand also catches a gateway behind a wrapper that clears the environment.
+var ownCommand = regexp.MustCompile(`(^|[\s/\\])coffer(\.exe)?\s(.*\s)?mcp\s+serve\b`)
+
+// command prepares a stdio server. Its secrets go only into its environment.
+func command(server Server, inherited []string) (*exec.Cmd, error) {
+	t := server.Config.Transport
+	args := append([]string{t.Command}, t.Args...)
+	if ownCommand.MatchString(strings.Join(args, " ")) {
+		return nil, errors.New("its command is coffer's own gateway")
+	}
+	env := slices.Clone(inherited)
+	for _, set := range []map[string]string{t.Env, server.Secrets, {nestedVariable: "1"}} {
+		for name, value := range set {
+			env = append(env, name+"="+value)
+		}
+	}
+	// Starting would blame the program for this.
+	if _, err := os.Stat(t.Cwd); t.Cwd != "" && err != nil {
+		return nil, fmt.Errorf("its folder %s does not exist", t.Cwd)
+	}
+	cmd := exec.Command(lookPath(t.Command, getenv(env, "PATH")), t.Args...)
+	cmd.Env, cmd.Dir = env, t.Cwd
+	return cmd, cmd.Err
+}
+
+// lookPath searches the server's own PATH. What is not there is left for exec to find or report.
+func lookPath(program, path string) string {
+	if filepath.Base(program) != program {
+		return program
+	}
+	for _, dir := range filepath.SplitList(path) {
+		if found, err := exec.LookPath(filepath.Join(dir, program)); err == nil && filepath.IsAbs(dir) {
+			return found
+		}
+	}
+	return program
+}
+
+func getenv(env []string, name string) string {
+	for _, pair := range slices.Backward(env) {
+		if value, ok := strings.CutPrefix(pair, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}

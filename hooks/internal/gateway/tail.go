@@ -1,0 +1,86 @@
+package gateway
+
+import (
+	"bufio"
+	"cmp"
+	"io"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+const (
+	tailLines = 20
+	// shownBytes is how much of a line is kept, after masking.
+	shownBytes = 500
+	// maxLineBytes is the longest line that is looked at. A longer one is dropped, as a cut could split a secret.
+	maxLineBytes = 64 << 10
+	// minPartBytes keeps words such as "Bearer" readable.
+	minPartBytes = 8
+)
+
+// tail keeps the last lines that a server printed, with its secrets masked.
+type tail struct {
+	secrets *strings.Replacer
+	mu      sync.Mutex
+	kept    []string
+}
+
+// newTail also masks the lines and words of a secret, and its usual escaped forms.
+func newTail(secrets map[string]string) *tail {
+	var forms, pairs []string
+	for _, secret := range secrets {
+		quoted := strconv.Quote(secret)
+		forms = append(forms, secret, quoted[1:len(quoted)-1], url.QueryEscape(secret))
+		for line := range strings.Lines(secret) {
+			forms = append(forms, strings.TrimSpace(line))
+		}
+		forms = append(forms, slices.DeleteFunc(strings.Fields(secret), func(word string) bool { return len(word) < minPartBytes })...)
+	}
+	// One secret may begin with another.
+	slices.SortFunc(forms, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	for _, form := range forms {
+		if form != "" {
+			pairs = append(pairs, form, "***")
+		}
+	}
+	return &tail{secrets: strings.NewReplacer(pairs...)}
+}
+
+// mask returns text as one line without secrets.
+func (t *tail) mask(text string) string {
+	return strings.ReplaceAll(t.secrets.Replace(text), "\n", ": ")
+}
+
+func (t *tail) add(line string) {
+	if line = t.mask(strings.TrimRight(line, "\r\n")); strings.TrimSpace(line) == "" {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.kept = append(t.kept, strings.ToValidUTF8(line[:min(len(line), shownBytes)], ""))
+	t.kept = t.kept[max(0, len(t.kept)-tailLines):]
+}
+
+func (t *tail) lines() []string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return append([]string{}, t.kept...)
+}
+
+// drain reads to the end, so that the server never waits to print.
+func (t *tail) drain(r io.Reader) {
+	lines := bufio.NewReaderSize(r, maxLineBytes)
+	for continued := false; ; {
+		line, goesOn, err := lines.ReadLine()
+		if err != nil {
+			return
+		}
+		if !continued && !goesOn {
+			t.add(string(line))
+		}
+		continued = goesOn
+	}
+}

@@ -1,0 +1,120 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+)
+
+var errStopped = errors.New("it was stopped, because its settings changed or the gateway is ending")
+
+// upstream keeps one server running.
+type upstream struct {
+	server Server
+	opts   Options
+	// changed is called when the catalog has changed.
+	changed func()
+	stop    func()
+	stopped chan struct{}
+	// tried closes when the first start has worked or failed.
+	tried chan struct{}
+
+	mu      sync.Mutex
+	link    *link
+	failure error // why there is no link
+	catalog catalog
+}
+
+// run starts the server again whenever it fails, until ctx ends.
+func (u *upstream) run(ctx context.Context) {
+	defer close(u.stopped)
+	tried := sync.OnceFunc(func() { close(u.tried) })
+	defer tried()
+	limits := u.opts.Limits
+	var reported string
+	for backoff := limits.Backoff; ctx.Err() == nil; backoff = min(2*backoff, limits.MaxBackoff) {
+		output := newTail(u.server.Secrets)
+		uptime, err := u.runOnce(ctx, output, tried)
+		if uptime > limits.MaxBackoff {
+			backoff = limits.Backoff
+		}
+		// A server that never starts would otherwise fill the agent's log.
+		if ctx.Err() == nil && (uptime > 0 || err.Error() != reported) {
+			reported = err.Error()
+			u.opts.Log.Error("failed, and will be started again", "server", u.server.Name, "cause", reported, "stderr", strings.Join(output.lines(), "\n"))
+		}
+		tried()
+		pause(ctx, backoff)
+	}
+}
+
+// runOnce returns why the server is no longer running. What it offered stays listed
+// until a restart fails, so that a crash does not take tools from a conversation.
+func (u *upstream) runOnce(ctx context.Context, output *tail, started func()) (uptime time.Duration, _ error) {
+	l, offered, err := open(ctx, u.server, u.opts, output)
+	u.set(l, offered, err)
+	if err != nil {
+		return 0, err
+	}
+	started()
+	since := time.Now()
+	for {
+		select {
+		case <-l.stale:
+			offered = u.relist(l, offered)
+			u.set(l, offered, nil)
+		case <-l.alive.Done():
+			err := l.explain(context.Cause(l.alive))
+			u.set(nil, offered, err)
+			l.close()
+			return time.Since(since), err
+		}
+	}
+}
+
+func (u *upstream) relist(l *link, old catalog) catalog {
+	ctx, cancel := withLimit(l.alive, timeout(u.server.Config.SpawnTimeoutSeconds, u.opts.Limits.Spawn), "spawn_timeout_seconds")
+	defer cancel()
+	offered, err := await(ctx, func() (catalog, error) { return l.list(ctx) })
+	if err == nil {
+		return offered
+	}
+	if l.alive.Err() == nil {
+		u.opts.Log.Warn("cannot list again", "server", u.server.Name, "cause", l.explain(err))
+	}
+	return old
+}
+
+func (u *upstream) set(l *link, offered catalog, failure error) {
+	u.mu.Lock()
+	u.link, u.catalog, u.failure = l, offered, failure
+	u.mu.Unlock()
+	u.changed()
+}
+
+func (u *upstream) offered() catalog {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return u.catalog
+}
+
+// current returns the link to the server. It waits for the first start, but not for a restart.
+func (u *upstream) current(ctx context.Context) (*link, error) {
+	select {
+	case <-u.tried:
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	switch {
+	case u.link != nil:
+		return u.link, nil
+	case u.failure == nil:
+		return nil, errStopped
+	}
+	return nil, fmt.Errorf("%w; it will be started again shortly", u.failure)
+}

@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"log/slog"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/coffer-sync/coffer/hooks"
+	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/resources"
+)
+
+func serveGatewayCommand() command {
+	return command{
+		name: "serve", summary: "offer every server in scope as one, on standard input and output", example: "coffer mcp serve --agent claude-code",
+		flags: []cli.Flag{textFlag("agent", "also offer the servers that are scoped to the agent `NAME`")},
+		run: func(c *call) error {
+			return c.vault.ServeMCP(c.ctx, c.flags.String("agent"), c.Stdin, c.Stdout, c.gatewayLog())
+		},
+	}
+}
+
+func testServerCommand() command {
+	return command{
+		name: "test", args: "NAME", summary: "start a server and say what it offers, or why it fails", example: "coffer mcp test github",
+		run: withReport(func(c *call, report hooks.ServerReport) {
+			c.say("%s works: %s, %s, %s, %s.", report.Server, count(len(report.Tools), "tool"), count(report.Prompts, "prompt"),
+				count(report.Resources, "resource"), count(report.ResourceTemplates, "resource template"))
+		}),
+	}
+}
+
+func listToolsCommand() command {
+	return command{
+		name: "list", args: "NAME", summary: "start a server and list its tools", example: "coffer mcp tool list github",
+		run: withReport(func(c *call, report hooks.ServerReport) {
+			rows := [][]string{{"TOOL", "STATE", "AGENTS SEE"}}
+			for _, tool := range report.Tools {
+				rows = append(rows, []string{tool.Name, either(tool.Enabled, "enabled", "disabled"), either(tool.Enabled, tool.GatewayName, "-")})
+			}
+			c.tableOr(rows, report.Server+" has no tools.")
+		}),
+	}
+}
+
+// withReport probes the named server, and calls inWords if it was started and works.
+func withReport(inWords func(*call, hooks.ServerReport)) func(*call) error {
+	return withName(resources.MCPServer, func(c *call, server resources.Ref) error {
+		report, err := c.vault.ProbeServer(c.ctx, server.Name, c.gatewayLog())
+		if err != nil {
+			return c.failWithOutput(err, report)
+		}
+		return c.show(report, func() {
+			if report.Active {
+				inWords(c, report)
+			} else {
+				c.say("%s is dormant here and was not started: %s. See: coffer resource show %s", server.Name, report.Reason, server)
+			}
+		})
+	})
+}
+
+// failWithOutput adds to an error the last that the server printed.
+func (c *call) failWithOutput(err error, report hooks.ServerReport) error {
+	if len(report.Stderr) == 0 || c.ctx.Err() != nil {
+		return err
+	}
+	if !c.flags.Bool("json") {
+		for _, line := range report.Stderr {
+			printLine(c.Stderr, "%s: %s", report.Server, line)
+		}
+		return err
+	}
+	if err := printJSON(c.Stdout, struct {
+		fault.Envelope
+		Stderr []string `json:"stderr"`
+	}{fault.From(err).Envelope(), report.Stderr}); err != nil {
+		return err
+	}
+	return exitCode(exitFailed)
+}
+
+// gatewayLog leaves out the time, which an agent's own log adds.
+func (c *call) gatewayLog() *slog.Logger {
+	return slog.New(slog.NewTextHandler(c.Stderr, &slog.HandlerOptions{ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
+		if attr.Key == slog.TimeKey || attr.Value.String() == "" {
+			return slog.Attr{}
+		}
+		return attr
+	}}))
+}
