@@ -192,33 +192,37 @@ func (v *Vault) storeStep(ctx context.Context, s stores, step adopt.Step) error 
 		if err := hooks.AgreeToLink(ctx, s.registry.DB, step.Path, step.Target); err != nil {
 			return err
 		}
+	} else if step.Action == adopt.Same {
+		return disableTools(ctx, s, step)
 	} else if !step.Writes() {
 		return nil
 	}
 	if old, err := s.registry.Get(ctx, step.Ref); err == nil {
 		step.Inherit(old.Document)
 	}
-	_, err := v.put(ctx, s, step.Document)
+	if _, err := v.put(ctx, s, step.Document); err != nil {
+		return err
+	}
+	return disableTools(ctx, s, step)
+}
+
+// disableTools keeps off the tools that the agent's own entry had switched off.
+func disableTools(ctx context.Context, s stores, step adopt.Step) error {
 	for _, tool := range step.DisabledTools {
-		if err == nil {
-			err = s.registry.SetDisabled(ctx, step.Name, resources.Capability{Key: tool, Type: resources.Tool}, true)
+		if err := s.registry.SetDisabled(ctx, step.Name, resources.Capability{Key: tool, Type: resources.Tool}, true); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // handOver replaces the agents' own copies with the vault's.
 func (v *Vault) handOver(ctx context.Context, steps []adopt.Step, backup adopt.Backup) error {
-	var failures []error
+	failures := adopt.MoveFiles(steps, backup)
 	var servers []hooks.Found
-	unmoved := map[resources.Ref]bool{}
 	for _, step := range steps {
 		if step.Kind == resources.MCPServer {
 			servers = append(servers, step.Found)
-		} else if step.Target != "" && !unmoved[step.Ref] {
-			if err := step.MoveFiles(backup); err != nil {
-				failures, unmoved[step.Ref] = append(failures, err), true
-			}
 		}
 	}
 	if err := v.reconcileAndWarn(ctx); err != nil {

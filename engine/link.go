@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path"
 	"path/filepath"
@@ -59,36 +60,56 @@ func (v *Vault) Link(ctx context.Context, typed, vaultPath string) (link Link, e
 		return link, err
 	}
 	link = Link{document.Name, place.path, document.Config.Link().Target}
-	_, target := place.host.LinkEnds(document.Config.Link())
-	return link, v.locked(ctx, func() error {
-		move, err := v.prepareMove(place, target)
+	var moveErr error
+	err = v.locked(ctx, func() error {
+		move, err := v.registerLink(ctx, place, document)
 		if err != nil {
 			return err
 		}
-		tree, _, _ := strings.Cut(link.Target, "/")
-		if err := v.ensureTree(ctx, tree); err != nil {
-			return err
-		}
-		// The document comes first, so that after a kill the next reconciliation makes the link.
-		err = v.transact(ctx, func(s stores) error {
-			if _, err := v.put(ctx, s, document); err != nil {
-				return err
-			}
-			return hooks.AgreeToLink(ctx, s.registry.DB, place.path, target)
-		})
-		if err == nil {
-			err = move()
-		}
-		if err != nil {
-			return err
+		if moveErr = move(); moveErr != nil {
+			return moveErr
 		}
 		return v.reconcileAndWarn(ctx)
 	})
+	if moveErr != nil && place.existing == nil {
+		_, removeErr := v.Remove(ctx, document.Ref)
+		err = errors.Join(err, removeErr)
+	}
+	return link, err
+}
+
+// registerLink stores the document and returns the move. In that order, the next reconciliation makes the link after a kill.
+func (v *Vault) registerLink(ctx context.Context, place linkPlace, document resources.Document) (move func() error, err error) {
+	if err := v.refuseEjected(ctx); err != nil {
+		return nil, err
+	}
+	_, target := place.host.LinkEnds(document.Config.Link())
+	if move, err = v.prepareMove(place, target); err != nil {
+		return nil, err
+	}
+	tree, _, _ := strings.Cut(document.Config.Link().Target, "/")
+	if err := v.ensureTree(ctx, tree); err != nil {
+		return nil, err
+	}
+	return move, v.transact(ctx, func(s stores) error {
+		if _, err := v.put(ctx, s, document); err != nil {
+			return err
+		}
+		return hooks.AgreeToLink(ctx, s.registry.DB, place.path, target)
+	})
+}
+
+// refuseEjected keeps a file from being moved away while nothing would link to it.
+func (v *Vault) refuseEjected(ctx context.Context) error {
+	if ejected, err := hooks.Ejected(ctx, v.db); err != nil || !ejected {
+		return err
+	}
+	return fault.New(fault.Conflict, "this machine is ejected, so coffer makes no links here").WithHint("come back first: coffer adopt")
 }
 
 func (v *Vault) linkDocument(place linkPlace, typed string) (resources.Document, error) {
 	if obstacle := place.host.LinkObstacle(place.path); obstacle != "" {
-		return resources.Document{}, fault.New(fault.ConfigInvalid, "%s cannot be linked: %s", place.path, obstacle).WithHint("name a file or folder outside the vault")
+		return resources.Document{}, fault.New(fault.ConfigInvalid, "%s cannot be linked: %s", place.path, obstacle).WithHint("name one file or folder of your own, outside the vault")
 	}
 	target, err := v.VaultPath(typed)
 	if err != nil {
@@ -127,7 +148,8 @@ func (v *Vault) prepareMove(place linkPlace, target string) (func() error, error
 			if err != nil {
 				return err
 			}
-			return adopt.Step{Found: hooks.Found{Path: place.path, Target: target}, Action: adopt.Same}.MoveFiles(backup)
+			step := adopt.Step{Found: hooks.Found{Path: place.path, Target: target}, Action: adopt.Same}
+			return errors.Join(adopt.MoveFiles([]adopt.Step{step}, backup)...)
 		}, nil
 	}
 	err := fault.New(fault.ResourceExists, "the vault already has a different %s", target)

@@ -101,6 +101,9 @@ func (v *Vault) Eject(ctx context.Context, withSecrets bool) (result hooks.Eject
 		if result, err = host.Eject(ctx, registry, secret); err != nil {
 			return err
 		}
+		for _, notice := range result.Notices {
+			v.opts.Warn(notice)
+		}
 		if len(result.Failures) > 0 {
 			return hookFailure(result.Failures)
 		}

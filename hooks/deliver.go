@@ -136,13 +136,15 @@ func makeLink(path, target string) error {
 
 // unlink removes path if it is still coffer's link, and can leave a copy of the target in its place.
 func unlink(path, target string, keepCopy bool) error {
-	if inspect(path, target) != linked {
+	staging := filepath.Join(filepath.Dir(path), ".coffer-copy-"+filepath.Base(path))
+	if state := inspect(path, target); state == absent && keepCopy && exists(staging) {
+		return os.Rename(staging, path) // a kill came between the last two steps below
+	} else if state != linked {
 		return nil
 	}
 	if !keepCopy || !exists(target) {
 		return os.Remove(path)
 	}
-	staging := filepath.Join(filepath.Dir(path), ".coffer-copy-"+filepath.Base(path))
 	if err := errors.Join(os.RemoveAll(staging), fsutil.CopyWhole(target, staging)); err != nil {
 		return err
 	}

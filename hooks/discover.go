@@ -141,8 +141,16 @@ func (h Host) LinkObstacle(path string) string {
 	if h.inVault(filepath.Dir(path)) {
 		return "it is already inside the vault"
 	}
-	if fsutil.Within(fsutil.Resolve(h.Vault), filepath.Join(fsutil.Resolve(filepath.Dir(path)), filepath.Base(path))) {
+	place := filepath.Join(fsutil.Resolve(filepath.Dir(path)), filepath.Base(path))
+	if fsutil.Within(fsutil.Resolve(h.Vault), place) {
 		return "the vault is inside it"
+	}
+	for _, agentType := range resources.AgentTypes() {
+		agent := h.native(resources.AgentConfig{Type: agentType})
+		// An agent's folder holds its sign-in, and its list of servers names this machine's paths.
+		if fsutil.Within(fsutil.Resolve(agent.Dir), place) || fsutil.Resolve(agent.ServersFile()) == place {
+			return "it may hold the secrets of " + agentType.DefaultName() + ", which would sync unencrypted"
+		}
 	}
 	return ""
 }

@@ -2,7 +2,10 @@ package hooks
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -56,22 +59,11 @@ func (h Host) Eject(ctx context.Context, registry Registry, secret func(ref stri
 	if err != nil {
 		return result, err
 	}
-	for _, entry := range entries {
-		if err := entry.agent.PutServer(entry.server); err != nil {
-			return result, err
-		}
-		result.Servers = append(result.Servers, ReturnedServer{entry.server.Name, entry.agent.ServersFile(), entry.needs})
+	if err := result.returnServers(entries); err != nil {
+		return result, err
 	}
-	for _, kind := range []string{skillLinks, vaultLinks} {
-		placed, err := openLedger[string](ctx, registry.DB, kind)
-		if err != nil {
-			return result, err
-		}
-		for _, path := range slices.Sorted(maps.Keys(placed.entries)) {
-			if inspect(path, placed.entries[path]) == linked {
-				result.Copies = append(result.Copies, path)
-			}
-		}
+	if err := result.listLinks(ctx, registry.DB); err != nil {
+		return result, err
 	}
 	flag, err := openLedger[bool](ctx, registry.DB, ejection)
 	if err == nil {
@@ -82,14 +74,56 @@ func (h Host) Eject(ctx context.Context, registry Registry, secret func(ref stri
 	}
 	r := &reconciler{Host: h, db: registry.DB, keepCopies: true}
 	r.apply(ctx, plan{})
-	result.Outcome = r.Outcome
+	result.Failures = r.Failures
 	return result, nil
+}
+
+// returnServers passes over a server that an agent has no way to describe, or nobody could ever eject.
+func (e *Ejection) returnServers(entries []nativeEntry) error {
+	for _, entry := range entries {
+		switch err := entry.write(); {
+		case errors.Is(err, errors.ErrUnsupported):
+			e.Notices = append(e.Notices, fmt.Sprintf("%v; to add it by hand, see: coffer resource show mcp_server:%s", err, entry.server.Name))
+		case err != nil:
+			return err
+		default:
+			e.Servers = append(e.Servers, ReturnedServer{entry.server.Name, entry.agent.ServersFile(), entry.needs})
+		}
+	}
+	return nil
+}
+
+func (e *Ejection) listLinks(ctx context.Context, db sqlite.Querier) error {
+	for _, kind := range []string{skillLinks, vaultLinks} {
+		placed, err := openLedger[string](ctx, db, kind)
+		if err != nil {
+			return err
+		}
+		for _, path := range slices.Sorted(maps.Keys(placed.entries)) {
+			if inspect(path, placed.entries[path]) == linked {
+				e.Copies = append(e.Copies, path)
+			}
+		}
+	}
+	return nil
 }
 
 type nativeEntry struct {
 	agent  agents.Agent
 	server agents.Server
 	needs  map[string]string
+	// hasSecrets says that the entry holds credentials' values.
+	hasSecrets bool
+}
+
+// write first closes the file to other users, if it is about to get secrets. A new file is private anyway.
+func (e nativeEntry) write() error {
+	if file := e.agent.ServersFile(); e.hasSecrets && exists(file) {
+		if err := os.Chmod(file, 0o600); err != nil {
+			return err
+		}
+	}
+	return e.agent.PutServer(e.server)
 }
 
 func (h Host) nativeEntries(ctx context.Context, registry Registry, all []resources.Resource, secret func(string) ([]byte, error)) (entries []nativeEntry, err error) {
@@ -134,6 +168,7 @@ func nativeEntryOf(ctx context.Context, registry Registry, r resources.Resource,
 	}
 	transport := &entry.server.Config.Transport
 	if err == nil && secret != nil {
+		entry.hasSecrets = len(transport.CredentialRefs) > 0
 		*transport, err = WithSecrets(*transport, secret)
 	}
 	for key, ref := range transport.CredentialRefs {

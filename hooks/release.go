@@ -49,6 +49,9 @@ func Release(servers []Found) (failures []error) {
 		if err == nil && (entry == nil || !isGateway(*entry)) {
 			err = fmt.Errorf("%s keeps its own servers, as coffer's entry could not be added to it", agent.ServersFile())
 		}
+		if err == nil && entry.Disabled {
+			err = fmt.Errorf("%s keeps its own servers, as its settings switch off or do not allow the server %s", agent.ServersFile(), gatewayName)
+		}
 		if err == nil {
 			err = agent.RemoveServers(names...)
 		}

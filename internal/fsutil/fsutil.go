@@ -2,7 +2,6 @@
 package fsutil
 
 import (
-	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -33,7 +32,7 @@ func Within(path, folder string) bool {
 }
 
 // CopyWhole copies a file or folder to a path that does not exist yet, where it appears
-// complete and on the disk. Links inside a folder stay links.
+// complete and on the disk. Links inside a folder stay links. Copies to one path must take turns.
 func CopyWhole(from, to string) error {
 	from = Resolve(from)
 	if Within(Resolve(to), from) {
@@ -42,8 +41,10 @@ func CopyWhole(from, to string) error {
 	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
 		return err
 	}
-	// A scan knows this name for a leftover, and never exports it.
-	staging := filepath.Join(filepath.Dir(to), ".coffer-new-"+rand.Text())
+	staging := stagingFor(to)
+	if err := os.RemoveAll(staging); err != nil {
+		return err
+	}
 	defer os.RemoveAll(staging)
 	if err := copyEntry(from, staging); err != nil {
 		return err
@@ -55,6 +56,12 @@ func CopyWhole(from, to string) error {
 		return err
 	}
 	return durable.SyncFolder(filepath.Dir(to))
+}
+
+// stagingFor returns a name that a scan never exports. It is the same each time, so that a retry clears what a kill left.
+func stagingFor(to string) string {
+	sum := sha256.Sum256([]byte(filepath.Base(to)))
+	return filepath.Join(filepath.Dir(to), fmt.Sprintf(".coffer-new-%x", sum[:8]))
 }
 
 func copyEntry(from, to string) error {

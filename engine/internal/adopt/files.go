@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/coffer-sync/coffer/internal/durable"
@@ -86,27 +87,56 @@ func makePrivate(root string) error {
 	})
 }
 
-// MoveFiles gives the vault the step's files, and clears their old place for a link. The vault
-// gets its copy first, and nothing is deleted, so a kill at any point loses nothing.
-func (s Step) MoveFiles(backup Backup) error {
-	// A skill is one whole. A linked folder, such as a memory, gains the files that only this machine has.
-	merges := isFolder(s.Path) && isFolder(s.Target) && (s.Kind == resources.Link || s.Action == Same)
-	var err error
+// MoveFiles gives the vault the steps' files, and clears their old places for links. One failure does not stop the rest.
+func MoveFiles(steps []Step, backup Backup) (failures []error) {
+	var order []resources.Ref
+	copies := map[resources.Ref][]Step{}
+	for _, step := range steps {
+		if step.Target == "" {
+			continue
+		}
+		if copies[step.Ref] = append(copies[step.Ref], step); len(copies[step.Ref]) == 1 {
+			order = append(order, step.Ref)
+		}
+	}
+	for _, ref := range order {
+		if err := moveCopies(copies[ref], backup); err != nil {
+			failures = append(failures, err)
+		}
+	}
+	return failures
+}
+
+// moveCopies moves every agent's copy of one thing. The vault gets its own first, and nothing is deleted, so a kill loses nothing.
+func moveCopies(steps []Step, backup Backup) error {
+	for _, step := range steps {
+		if err := step.fillVault(backup); err != nil {
+			return err
+		}
+	}
+	// One agent's copy may be a link to another's. It goes first, for once it dangled no later adoption would find it.
+	for _, step := range slices.Backward(steps) {
+		if err := backup.Take(step.Path); err != nil {
+			return err
+		}
+		if err := durable.SyncFolder(filepath.Dir(step.Path)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s Step) fillVault(backup Backup) error {
 	switch {
 	case s.Action == Link:
-		err = os.MkdirAll(filepath.Dir(s.Path), 0o755)
-	case merges:
-		err = mergeFolder(s.Path, s.Target, s.Writes(), backup)
+		return os.MkdirAll(filepath.Dir(s.Path), 0o755)
+	case isFolder(s.Path) && isFolder(s.Target) && (s.Kind == resources.Link || s.Action == Same):
+		// A skill is one whole. A linked folder, such as a memory, gains the files that only this machine has.
+		return mergeFolder(s.Path, s.Target, s.Writes(), backup)
 	case s.Writes():
-		err = replace(s.Path, s.Target, backup)
+		return replace(s.Path, s.Target, backup)
 	}
-	if err != nil {
-		return err
-	}
-	if err := backup.Take(s.Path); err != nil {
-		return err
-	}
-	return durable.SyncFolder(filepath.Dir(s.Path))
+	return nil
 }
 
 func replace(from, to string, backup Backup) error {
