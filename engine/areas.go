@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -17,6 +18,7 @@ type areaOptions struct {
 	readOnly       bool
 	confirmDeletes bool
 	refill         []string // trees to import afresh if they are held
+	seen           *area.Sightings
 	progress       func(step string, done, total int)
 }
 
@@ -55,7 +57,8 @@ func (v *Vault) areas(ctx context.Context, repo *workspace.Repo, opts areaOption
 		areas = append(areas, area.Documents{Keeper: keeper, Repo: repo, DB: v.db, Now: self.LastSyncAt, ReadOnly: opts.readOnly})
 	}
 	// The machine entry comes last: it is rewritten when any other area has changed.
-	return append(areas, area.Machines{Repo: repo, Self: self}), nil
+	sharesID, err := v.sharesID(ctx)
+	return append(areas, area.Machines{Repo: repo, Self: self, SharesID: sharesID, Seen: cmp.Or(opts.seen, new(area.Sightings))}), err
 }
 
 // knownKeys returns the fingerprints of this machine's keys, old and new, and of the other machines'.

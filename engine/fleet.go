@@ -159,6 +159,9 @@ func (v *Vault) RemoveMachine(ctx context.Context, who string, opts SyncOptions)
 		edits, err := area.WithoutMachine(rules.Repo, head, machine.MachineID)
 		return "Remove machine " + machine.DisplayName, edits, err
 	}})
+	if err == nil {
+		report.Notes = append(report.Notes, "removed machine "+machine.DisplayName+"; it returns if it syncs again")
+	}
 	for _, resource := range all {
 		if err == nil && resource.Scope.OnlyOn(machine.MachineID) {
 			report.Notes = append(report.Notes, resource.String()+" was scoped only to "+machine.DisplayName+", and is now active nowhere: coffer scope set "+resource.String()+" MACHINE")

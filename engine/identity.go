@@ -20,8 +20,9 @@ const maxNameLength = 64
 
 // identity is who this machine is. The id never changes by itself.
 type identity struct {
-	ID   string `json:"id"`
-	Name string `json:"name"`
+	ID   string     `json:"id"`
+	Name string     `json:"name"`
+	Born birthplace `json:"born"`
 }
 
 const identityRecord = state.Record[identity]("identity")
@@ -38,7 +39,7 @@ func (v *Vault) identity(ctx context.Context) (identity, error) {
 	}
 	return identityRecord.Update(ctx, v.state, identity{}, func(self *identity) (err error) {
 		if self.ID == "" {
-			self.Name = hostname()
+			self.Name, self.Born = hostname(), v.here()
 			self.ID, err = v.newMachineID()
 		}
 		return err
@@ -67,11 +68,13 @@ func (v *Vault) Rename(ctx context.Context, name string) error {
 	if name == "this" || name == "*" {
 		return fault.New(fault.ConfigInvalid, "%q already has a meaning where a machine is named", name).WithHint("for example: coffer machines --rename laptop")
 	}
-	_, err := identityRecord.Update(ctx, v.state, identity{}, func(self *identity) error {
-		self.Name = name
-		return nil
+	return v.write(ctx, func(s stores) error {
+		self, err := identityRecord.LoadIn(ctx, s.registry.DB, identity{})
+		if self.Name = name; err != nil {
+			return err
+		}
+		return identityRecord.SaveIn(ctx, s.registry.DB, self)
 	})
-	return err
 }
 
 // machineEntry is what this machine would publish now.

@@ -48,12 +48,15 @@ type Report struct {
 	NewlySkipped []Skipped `json:"-"`
 	// Err is why the run failed, or nil.
 	Err *Error `json:"-"`
+
+	pushes int // how often the remote was asked to take one
+	ahead  bool
 }
 
 // report records how the passes of a run ended, and describes them.
 func (v *Vault) report(ctx context.Context, passes []run.Result, dryRun bool, runErr error) (*Report, error) {
 	first, final := passes[0], passes[len(passes)-1]
-	r := &Report{Sent: []Change{}, Received: []Change{}, From: []string{}, Conflicts: []Conflict{}, Notes: []string{}, Unsent: final.Unsent, DryRun: dryRun}
+	r := &Report{Sent: []Change{}, Received: []Change{}, From: []string{}, Conflicts: []Conflict{}, Notes: []string{}, Unsent: final.Unsent, ahead: final.Ahead, DryRun: dryRun}
 	if runErr != nil {
 		r.Err = fault.From(runErr)
 	}
@@ -70,7 +73,7 @@ func (v *Vault) report(ctx context.Context, passes []run.Result, dryRun bool, ru
 	})
 	for _, pass := range passes {
 		r.Sent, r.Received = append(r.Sent, asChanges(pass.Sent)...), append(r.Received, asChanges(pass.Received)...)
-		r.Notes = append(r.Notes, pass.Notes...)
+		r.Notes, r.pushes = append(r.Notes, pass.Notes...), r.pushes+pass.Pushes
 		if err := v.attribute(ctx, r, pass); err != nil {
 			return nil, err
 		}
@@ -83,7 +86,7 @@ func (v *Vault) recordRun(ctx context.Context, result run.Result, runErr *Error,
 	if err != nil {
 		return last, err
 	}
-	last.Clashes, last.Failure = result.Clashes, nil
+	last.Clashes, last.Held, last.Failure = result.Clashes, result.Held, nil
 	if result.Imported {
 		last.Declined, last.Quarantined = asSkipped(result.Declined), describeQuarantine(result.Quarantined)
 	}

@@ -73,6 +73,7 @@ type lastRun struct {
 	SyncedAt    *time.Time    `json:"synced_at"`
 	Failure     *failure      `json:"failure"`
 	Clashes     []string      `json:"clashes"`
+	Held        []string      `json:"held"`
 	Declined    []Skipped     `json:"declined"`
 	Quarantined []Quarantined `json:"quarantined"`
 }
@@ -126,6 +127,8 @@ func (v *Vault) Status(ctx context.Context) (Status, error) {
 // survey is what a run would find here now.
 type survey struct {
 	pending map[string]bool
+	// differs says that there is something to export, be it only this machine's entry.
+	differs bool
 	held    []string
 	skipped []area.Skip
 }
@@ -154,6 +157,7 @@ func (v *Vault) look(ctx context.Context, position state.Position) (survey, erro
 		if err != nil {
 			return found, err
 		}
+		found.differs = found.differs || len(local.Edits)+len(local.Forget) > 0
 		for _, edit := range local.Edits {
 			if areas.IsContent(edit.Path) {
 				found.pending[edit.Path] = true
@@ -190,6 +194,11 @@ func (v *Vault) summarize(ctx context.Context, last lastRun, held []string, skip
 	}
 	if s.Notices, err = noticesRecord.Load(ctx, v.state, []string{}); err != nil {
 		return s, err
+	}
+	if sharesID, err := v.sharesID(ctx); err != nil {
+		return s, err
+	} else if sharesID {
+		s.Notices = append(s.Notices, sharedIDNotice)
 	}
 	s.UnseenConflicts, err = v.state.UnseenConflicts(ctx)
 	return s, err

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strconv"
 
+	"github.com/coffer-sync/coffer/engine/internal/area"
 	"github.com/coffer-sync/coffer/engine/internal/merge"
 	"github.com/coffer-sync/coffer/engine/internal/run"
 	"github.com/coffer-sync/coffer/internal/fault"
@@ -159,7 +160,8 @@ func (v *Vault) pass(ctx context.Context, repo *workspace.Repo, config Config, r
 	if err != nil {
 		return run.Result{}, err
 	}
-	areas, err := v.areas(ctx, repo, areaOptions{readOnly: req.DryRun, confirmDeletes: req.ConfirmDeletes, refill: req.refill, progress: req.Progress})
+	var seen area.Sightings
+	areas, err := v.areas(ctx, repo, areaOptions{seen: &seen, readOnly: req.DryRun, confirmDeletes: req.ConfirmDeletes, refill: req.refill, progress: req.Progress})
 	if err != nil {
 		return run.Result{}, err
 	}
@@ -172,6 +174,9 @@ func (v *Vault) pass(ctx context.Context, repo *workspace.Repo, config Config, r
 	})
 	if result.Amended {
 		req.amend = nil
+	}
+	if !req.DryRun {
+		err = cmp.Or(err, v.noteMachines(ctx, seen))
 	}
 	return result, err
 }

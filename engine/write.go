@@ -75,7 +75,14 @@ func (v *Vault) transact(ctx context.Context, change func(stores) error) error {
 	return sqlite.InTx(ctx, v.db, func(tx *sql.Tx) error {
 		s := v.storesIn(tx, self.ID)
 		s.quarantined = last.Quarantined
-		return change(s)
+		if err := change(s); err != nil {
+			return err
+		}
+		count, err := changesRecord.LoadIn(ctx, tx, 0)
+		if err != nil {
+			return err
+		}
+		return changesRecord.SaveIn(ctx, tx, count+1)
 	})
 }
 

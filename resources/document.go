@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -47,6 +48,33 @@ func (d *Document) Inherit(old Document) {
 	maps.Copy(merged, old.written)
 	maps.Copy(merged, d.written)
 	d.written = merged
+}
+
+// Set replaces some top-level fields, each whole, with JSON values.
+func (d *Document) Set(fields map[string]json.RawMessage) error {
+	whole, err := d.plain()
+	if err != nil {
+		return err
+	}
+	for key, encoded := range fields {
+		var field any
+		if err := value.Convert(encoded, &field); err != nil {
+			return invalid(err)
+		}
+		whole[key] = field
+	}
+	var reader value.Reader
+	changed, err := readDocument(&reader, value.Node(whole))
+	for _, unknown := range reader.Unknown {
+		if _, isNew := fields[unknown.Field]; isNew && d.written[unknown.Field] == nil {
+			err = unknown
+		}
+	}
+	if err != nil {
+		return invalid(err)
+	}
+	*d = changed
+	return nil
 }
 
 func documentShape(kind Kind) value.Shape {

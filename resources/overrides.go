@@ -117,3 +117,14 @@ func (r Registry) UnsetOverride(ctx context.Context, ref Ref) error {
 	}
 	return r.Shelf().Delete(ctx, r.overridePath(ref))
 }
+
+// MoveOverrides gives this machine's overrides to its new id.
+func (r Registry) MoveOverrides(ctx context.Context, machine string) error {
+	stored, err := r.Shelf().List(ctx, OverridesFolder(r.Machine)+"/")
+	for _, file := range stored {
+		if ref, _ := r.overrideAt(file.Path); err == nil {
+			err = r.Shelf().Replace(ctx, file.Path, OverridePath(machine, ref), file.Content)
+		}
+	}
+	return err
+}

@@ -44,7 +44,7 @@ func (exitCode) Error() string { return "already reported" }
 
 func commands() []command {
 	return []command{
-		syncCommand(), machinesCommand(), mcpCommand(), skillCommand(), agentCommand(), credentialsCommand(),
+		setupCommand(), syncCommand(), machinesCommand(), openCommand(), daemonCommand(), mcpCommand(), skillCommand(), agentCommand(), credentialsCommand(),
 		adoptCommand(), ejectCommand(), linkCommand(), unlinkCommand(), scopeCommand(), resourceCommand(), channelCommand(), settingsCommand(),
 	}
 }
@@ -56,7 +56,7 @@ func Run(ctx context.Context, p Process) int {
 	app := &cli.App{
 		Name: "coffer", Usage: "keep your AI agents' vault the same on all your machines", Version: p.Version,
 		UsageText:   "coffer COMMAND [ARGUMENTS] [FLAGS]",
-		Description: "Start with: coffer sync init REMOTE\n\nExit codes: 0 done, 1 failed, 2 usage, 3 waits for a person.",
+		Description: "Start with: coffer setup REMOTE\n\nExit codes: 0 done, 1 failed, 2 usage, 3 waits for a person.",
 		Reader:      p.Stdin, Writer: p.Stdout, ErrWriter: p.Stderr,
 		DisableSliceFlagSeparator: true, HideHelpCommand: true,
 		ExitErrHandler: func(*cli.Context, error) {}, // only main exits

@@ -6,6 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/coffer-sync/coffer/engine"
+	"github.com/coffer-sync/coffer/internal/daemon"
 )
 
 func configCommand() command {
@@ -52,6 +53,9 @@ func syncConfig(c *call) error {
 			{"interval", seconds(config.IntervalSeconds)}, {"poll", seconds(config.PollRemoteSeconds)}, {"quiet", seconds(config.QuietSeconds)},
 			{"max-file-mb", strconv.Itoa(config.MaxFileMB)},
 		})
+		if status, err := daemon.StatusOf(c.ctx, c.vault); err == nil && config.Auto && !status.Running {
+			c.say("Auto-sync needs the daemon: coffer daemon install, or coffer daemon start")
+		}
 	})
 }
 

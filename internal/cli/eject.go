@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/coffer-sync/coffer/engine"
 )
 
 func ejectCommand() command {
@@ -20,7 +22,17 @@ func eject(c *call) error {
 	if err != nil {
 		return err
 	}
+	if _, err := c.vault.Configure(c.ctx, engine.ConfigChange{Auto: new(false)}); err != nil {
+		return err
+	}
+	hadService := c.service().Installed() != ""
+	if err := c.uninstallService(); err != nil {
+		return err
+	}
 	return c.show(result, func() {
+		if hadService {
+			c.item("service", "removed; auto-sync is off")
+		}
 		needs := map[string]string{}
 		for _, server := range result.Servers {
 			c.item("server", "%s is back in %s", server.Name, c.homeRelative(server.File))

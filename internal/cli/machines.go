@@ -13,7 +13,7 @@ func machinesCommand() command {
 	return command{
 		name: "machines", summary: "list the machines that share the vault",
 		example: "coffer machines\ncoffer machines --rename laptop",
-		flags:   []cli.Flag{textFlag("rename", "call this machine `NAME`")},
+		flags:   []cli.Flag{textFlag("rename", "call this machine `NAME`"), boolFlag("new-id", "become a machine of its own, after the vault was copied from another")},
 		run:     listMachines,
 		sub: []command{
 			{name: "show", args: "MACHINE", summary: "show what is active on a machine", example: "coffer machines show laptop", run: showMachine},
@@ -30,6 +30,11 @@ func machinesCommand() command {
 }
 
 func listMachines(c *call) error {
+	if c.flags.Bool("new-id") {
+		if err := c.vault.NewMachineID(c.ctx); err != nil {
+			return err
+		}
+	}
 	if name := given(c, "rename", c.flags.String); name != nil {
 		if err := c.vault.Rename(c.ctx, *name); err != nil {
 			return err
@@ -45,7 +50,10 @@ func listMachines(c *call) error {
 			rows = append(rows, []string{m.DisplayName, m.MachineID, m.Platform, m.CofferVersion, c.ago(m.LastSyncAt), machineRemarks(m)})
 		}
 		c.table(rows)
-		if c.flags.IsSet("rename") {
+		if c.flags.Bool("new-id") {
+			c.say("Scopes that name the old id now mean only the other machine.")
+		}
+		if c.flags.IsSet("rename") || c.flags.Bool("new-id") {
 			c.say("The others see the new name after: coffer sync")
 		}
 	})

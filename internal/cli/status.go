@@ -4,22 +4,23 @@ import (
 	"strings"
 
 	"github.com/coffer-sync/coffer/engine"
+	"github.com/coffer-sync/coffer/internal/daemon"
 )
 
-type daemonStatus struct {
-	Running bool `json:"running"`
-}
-
 func syncStatus(c *call) error {
-	status, err := c.vault.Status(c.ctx)
+	status, err := daemon.FullStatus(c.ctx, c.vault)
 	if err != nil {
 		return err
 	}
-	withDaemon := struct {
-		engine.Status
-		Daemon daemonStatus `json:"daemon"`
-	}{Status: status}
-	return c.show(withDaemon, func() { c.printStatus(status) })
+	config, err := c.vault.Config(c.ctx)
+	if err != nil {
+		return err
+	}
+	return c.show(status, func() {
+		if c.printStatus(status.Status); config.Auto || status.Daemon.Running {
+			c.printDaemon(status.Daemon)
+		}
+	})
 }
 
 func (c *call) printStatus(s engine.Status) {

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+
 	"github.com/urfave/cli/v2"
 
 	"github.com/coffer-sync/coffer/engine"
@@ -20,7 +22,7 @@ func syncCommand() command {
 			{
 				name: "init", args: "REMOTE", summary: "connect the vault to a git remote, and sync for the first time",
 				example: "coffer sync init git@github.com:you/vault.git\ncoffer sync init ~/vault.git --create",
-				flags:   []cli.Flag{textFlag("branch", "sync branch `B` instead of main"), boolFlag("create", "make a bare repository at a local path")},
+				flags:   remoteFlags(),
 				run:     syncInit,
 			},
 			{name: "run", summary: "the same as coffer sync", example: "coffer sync run --dry-run", flags: runFlags(), run: syncWith(engine.SyncOptions{})},
@@ -49,8 +51,9 @@ func syncWith(opts engine.SyncOptions) func(*call) error {
 }
 
 func syncInit(c *call) error {
-	change := engine.ConfigChange{Remote: &c.args[0], Branch: given(c, "branch", c.flags.String), Create: c.flags.Bool("create")}
-	err := c.runSync(engine.SyncOptions{}, func(opts engine.SyncOptions) (*engine.Report, error) { return c.vault.Init(c.ctx, change, opts) })
+	err := c.runSync(engine.SyncOptions{}, func(opts engine.SyncOptions) (*engine.Report, error) {
+		return c.vault.Init(c.ctx, c.remoteChange(), opts)
+	})
 	if err != nil || c.flags.Bool("json") {
 		return err
 	}
@@ -95,18 +98,27 @@ func syncResolve(c *call) error {
 
 // runSync starts any kind of run, prints its report, and turns its state into the exit code.
 func (c *call) runSync(opts engine.SyncOptions, start func(engine.SyncOptions) (*engine.Report, error)) error {
+	report, err := c.timedRun(opts, start)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(c.show(report, func() {}), exitFor(report))
+}
+
+// timedRun shows a run's progress and, unless JSON was asked for, its report.
+func (c *call) timedRun(opts engine.SyncOptions, start func(engine.SyncOptions) (*engine.Report, error)) (*engine.Report, error) {
 	opts.DryRun, opts.ConfirmDeletes = c.flags.Bool("dry-run"), c.flags.Bool("confirm-deletes")
 	began := c.Now()
 	var stopProgress func()
 	opts.Progress, stopProgress = c.startProgress()
 	report, err := start(opts)
-	stopProgress()
-	if err != nil {
-		return err
+	if stopProgress(); err == nil && !c.flags.Bool("json") {
+		c.printReport(report, c.Now().Sub(began))
 	}
-	if err := c.show(report, func() { c.printReport(report, c.Now().Sub(began)) }); err != nil {
-		return err
-	}
+	return report, err
+}
+
+func exitFor(report *engine.Report) error {
 	switch report.State {
 	case engine.Conflicted:
 		return exitCode(exitWaitsForPerson)

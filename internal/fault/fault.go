@@ -36,6 +36,10 @@ const (
 	CredentialNotFound Code = "CREDENTIAL_NOT_FOUND"
 	CredentialLocked   Code = "CREDENTIAL_LOCKED"
 	MasterKeyInvalid   Code = "MASTER_KEY_FILE_INVALID"
+	Unauthenticated    Code = "UNAUTHENTICATED"
+	Forbidden          Code = "FORBIDDEN"
+	TooLarge           Code = "REQUEST_TOO_LARGE"
+	DaemonFailed       Code = "DAEMON_FAILED"
 	HookFailed         Code = "AGENT_SETUP_FAILED"
 )
 

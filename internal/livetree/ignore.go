@@ -88,3 +88,9 @@ func readIgnoreFile(d dir) (string, error) {
 	text, err := io.ReadAll(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
 	return string(text), errors.Join(err, file.Close())
 }
+
+// NeverSynced reports whether the last name of a path is on the built-in ignore list, or is a guarded write's own.
+func NeverSynced(path []string) bool {
+	name := path[len(path)-1]
+	return ignoredByDefault(path) || name == ".git" || strings.HasPrefix(name, ".coffer-new-") || strings.HasPrefix(name, slotPrefix)
+}

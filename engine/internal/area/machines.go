@@ -31,6 +31,15 @@ type MachineEntry struct {
 type Machines struct {
 	Repo *workspace.Repo
 	Self MachineEntry // LastSyncAt is the run's clock
+	// SharesID keeps two machines with one id from rewriting their entry in turn for ever.
+	SharesID bool
+	Seen     *Sightings
+}
+
+// Sightings is what the incoming machine entries have told.
+type Sightings struct {
+	// Twin says that another machine has written this machine's entry, and Newcomer that one has joined.
+	Twin, Newcomer bool
 }
 
 func (Machines) bookkeeping() {}
@@ -62,11 +71,14 @@ func (m Machines) isFresh(current workspace.Entry) (bool, error) {
 	published, ok, err := readMachine(m.Repo, current)
 	age := m.Self.LastSyncAt.Sub(published.LastSyncAt).Abs()
 	published.LastSyncAt = m.Self.LastSyncAt
-	return ok && age < heartbeat && string(published.encode()) == string(m.Self.encode()), err
+	return ok && age < heartbeat && (m.SharesID || string(published.encode()) == string(m.Self.encode())), err
 }
 
 // Merge takes the newer entry. Nothing of a person's is in one, so it is never a conflict.
-func (Machines) Merge(_ context.Context, d Dispute) (workspace.Entry, bool, error) {
+func (m Machines) Merge(_ context.Context, d Dispute) (workspace.Entry, bool, error) {
+	if d.Path == machinePath(m.Self.MachineID) && d.Base.Exists() && d.Theirs.Exists() {
+		m.Seen.Twin = true
+	}
 	if d.OursNewer {
 		return d.Ours, true, nil
 	}
@@ -74,7 +86,16 @@ func (Machines) Merge(_ context.Context, d Dispute) (workspace.Entry, bool, erro
 }
 
 // Apply has nothing to write: entries are read from the workspace.
-func (Machines) Apply(context.Context, []workspace.Change) (Outcome, error) { return Outcome{}, nil }
+func (m Machines) Apply(_ context.Context, changes []workspace.Change) (Outcome, error) {
+	for _, change := range changes {
+		if change.Path == machinePath(m.Self.MachineID) {
+			m.Seen.Twin = m.Seen.Twin || change.To.Exists()
+		} else {
+			m.Seen.Newcomer = m.Seen.Newcomer || !change.From.Exists()
+		}
+	}
+	return Outcome{}, nil
+}
 
 func (e MachineEntry) encode() []byte {
 	e.LastSyncAt = e.LastSyncAt.UTC().Truncate(time.Second)

@@ -61,6 +61,7 @@ func (r *run) push(ctx context.Context, remote workspace.ID) error {
 		return nil
 	}
 	if !r.DryRun {
+		r.Pushes++
 		if err := r.Repo.Push(ctx, r.Remote, head, func(done, total int) { r.Progress("sending", done, total) }); err != nil {
 			return transportError{err}
 		}

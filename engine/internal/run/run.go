@@ -44,6 +44,9 @@ type Result struct {
 	Sent, Received []workspace.Change
 	// Unsent counts the changes that are committed here and not on the remote.
 	Unsent int
+	// Ahead says that the head is not on the remote, even if no content is waiting.
+	Ahead  bool
+	Pushes int
 	// Arrived lists the commits that came from other machines, newest first.
 	Arrived []*workspace.Commit
 	// Deleter is the commit that made the first of the received deletions.
@@ -132,7 +135,7 @@ func (r *run) finish(ctx context.Context) error {
 		return err
 	}
 	unsent, err := r.contentChanges(r.saved.Merged, r.saved.Head)
-	if r.Unsent = len(unsent); err != nil {
+	if r.Unsent, r.Ahead = len(unsent), r.saved.Head != r.saved.Merged; err != nil {
 		return err
 	}
 	if err := r.Repo.SetHead(r.saved.Head); err != nil {

@@ -32,10 +32,11 @@ type Record[T any] string
 
 // Load returns the value, or fallback if none was saved. Fields that the saved value lacks keep fallback's.
 func (r Record[T]) Load(ctx context.Context, s *Store, fallback T) (T, error) {
-	return r.load(ctx, s.db, fallback)
+	return r.LoadIn(ctx, s.db, fallback)
 }
 
-func (r Record[T]) load(ctx context.Context, db sqlite.Querier, value T) (T, error) {
+// LoadIn is Load within a transaction.
+func (r Record[T]) LoadIn(ctx context.Context, db sqlite.Querier, value T) (T, error) {
 	var encoded []byte
 	err := db.QueryRowContext(ctx, `SELECT json FROM engine_records WHERE name = ?`, string(r)).Scan(&encoded)
 	if errors.Is(err, sql.ErrNoRows) {
@@ -53,23 +54,24 @@ func (r Record[T]) load(ctx context.Context, db sqlite.Querier, value T) (T, err
 // Update changes the value in one transaction, and returns the new one.
 func (r Record[T]) Update(ctx context.Context, s *Store, fallback T, change func(*T) error) (value T, err error) {
 	err = sqlite.InTx(ctx, s.db, func(tx *sql.Tx) error {
-		if value, err = r.load(ctx, tx, fallback); err != nil {
+		if value, err = r.LoadIn(ctx, tx, fallback); err != nil {
 			return err
 		}
 		if err := change(&value); err != nil {
 			return err
 		}
-		return r.save(ctx, tx, value)
+		return r.SaveIn(ctx, tx, value)
 	})
 	return value, err
 }
 
 // Save replaces the value.
 func (r Record[T]) Save(ctx context.Context, s *Store, value T) error {
-	return r.save(ctx, s.db, value)
+	return r.SaveIn(ctx, s.db, value)
 }
 
-func (r Record[T]) save(ctx context.Context, db sqlite.Querier, value T) error {
+// SaveIn is Save within a transaction.
+func (r Record[T]) SaveIn(ctx context.Context, db sqlite.Querier, value T) error {
 	encoded, err := json.Marshal(value)
 	if err == nil {
 		_, err = db.ExecContext(ctx, `REPLACE INTO engine_records VALUES (?, ?)`, string(r), string(encoded))

@@ -1,0 +1,113 @@
+package engine
+
+import (
+	"context"
+	"log/slog"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/coffer-sync/coffer/engine/internal/autosync"
+	"github.com/coffer-sync/coffer/engine/internal/state"
+	"github.com/coffer-sync/coffer/workspace"
+)
+
+const (
+	// changesRecord counts what commands write, so that a daemon notices.
+	changesRecord = state.Record[int64]("changes")
+	pollingRecord = state.Record[string]("polling_reason")
+)
+
+// AutoSync syncs the vault whenever there is reason to, until ctx ends. It follows the
+// settings as they change, and does nothing while auto-sync is off.
+func (v *Vault) AutoSync(ctx context.Context, log *slog.Logger) {
+	(&autosync.Worker{Vault: autoVault{v}, Roots: v.treeRoots(), Now: v.opts.Now, Log: log}).Run(ctx)
+}
+
+// PollingReason says why AutoSync polls the trees instead of watching them, or nothing.
+func (v *Vault) PollingReason(ctx context.Context) (string, error) {
+	return pollingRecord.Load(ctx, v.state, "")
+}
+
+// CheckRemote tries the remote with the environment env, such as a service's.
+func (v *Vault) CheckRemote(ctx context.Context, env []string) error {
+	config, err := v.Config(ctx)
+	if err == nil && config.Remote == "" {
+		err = errNoRemote()
+	}
+	if err == nil {
+		_, err = workspace.Probe(ctx, env, config.remote())
+	}
+	return err
+}
+
+func (v *Vault) treeRoots() (roots []string) {
+	for _, tree := range trees {
+		roots = append(roots, v.path(tree))
+	}
+	return roots
+}
+
+// autoVault is the Vault as the worker sees it.
+type autoVault struct{ *Vault }
+
+func (v autoVault) Settings(ctx context.Context) (autosync.Settings, int64, error) {
+	config, err := v.Config(ctx)
+	if err != nil {
+		return autosync.Settings{}, 0, err
+	}
+	seconds := func(n int) time.Duration { return time.Duration(n) * time.Second }
+	changes, err := changesRecord.Load(ctx, v.state, 0)
+	return autosync.Settings{
+		On: config.Auto && config.checkReady() == nil, Remote: config.Branch + " " + config.Remote,
+		Interval: seconds(config.IntervalSeconds), Poll: seconds(config.PollRemoteSeconds), Quiet: seconds(config.QuietSeconds),
+	}, changes, err
+}
+
+func (v autoVault) Changed(ctx context.Context) (bool, error) {
+	defer debug.FreeOSMemory()
+	position, err := v.state.Position(ctx)
+	if err != nil {
+		return false, err
+	}
+	last, err := lastRunRecord.Load(ctx, v.state, lastRun{})
+	if err != nil {
+		return false, err
+	}
+	found, err := v.look(ctx, position)
+	return found.differs || !slices.Equal(found.held, last.Held), err
+}
+
+func (v autoVault) Probe(ctx context.Context) (string, error) {
+	config, err := v.Config(ctx)
+	if err != nil {
+		return "", err
+	}
+	head, err := workspace.Probe(ctx, v.opts.Env, config.remote())
+	if err != nil {
+		return "", err
+	}
+	position, err := v.state.Position(ctx)
+	if err != nil || head == position.Merged {
+		return "", err
+	}
+	return head.String(), nil
+}
+
+func (v autoVault) Run(ctx context.Context, mayPush bool) (autosync.Outcome, error) {
+	// A daemon is idle nearly always, and should not sit on a run's memory.
+	defer debug.FreeOSMemory()
+	report, err := v.Sync(ctx, SyncOptions{NoPush: !mayPush})
+	if err != nil {
+		return autosync.Outcome{}, err
+	}
+	outcome := autosync.Outcome{Sent: len(report.Sent), Received: len(report.Received), Conflicts: len(report.Conflicts), Pushes: report.pushes, Unsent: report.ahead}
+	if report.Err != nil {
+		return outcome, report.Err
+	}
+	return outcome, nil
+}
+
+func (v autoVault) SetPollingReason(ctx context.Context, reason string) error {
+	return pollingRecord.Save(ctx, v.state, reason)
+}

@@ -1,0 +1,155 @@
+package autosync
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/fsnotify/fsnotify"
+
+	"github.com/coffer-sync/coffer/internal/livetree"
+)
+
+// watcher reports that something changed anywhere in some trees.
+type watcher struct {
+	notify  *fsnotify.Watcher
+	roots   map[string]fs.FileInfo // by configured path, what it led to; nil if nothing
+	changed func()
+	done    chan struct{}
+
+	mu      sync.Mutex
+	folders map[string]bool
+	// stale says that folders moved, or events were lost, so the watches must be set afresh.
+	stale bool
+}
+
+// watch starts watching the roots, which may be links, and every folder under them.
+func watch(roots []string, changed func()) (*watcher, error) {
+	notify, err := fsnotify.NewWatcher()
+	if err != nil {
+		return nil, explainLimit(err)
+	}
+	w := &watcher{notify: notify, roots: map[string]fs.FileInfo{}, changed: changed, done: make(chan struct{}), folders: map[string]bool{}}
+	go w.listen()
+	for _, root := range roots {
+		w.roots[root], _ = os.Stat(root)
+		if real, err := filepath.EvalSymlinks(root); err == nil {
+			if err := w.add(real); err != nil {
+				w.close()
+				return nil, explainLimit(err)
+			}
+		}
+	}
+	return w, nil
+}
+
+// CanWatch says why the roots cannot be watched now, if they cannot.
+func CanWatch(roots []string) error {
+	w, err := watch(roots, func() {})
+	if err == nil {
+		w.close()
+	}
+	return err
+}
+
+func explainLimit(err error) error {
+	switch {
+	case errors.Is(err, syscall.ENOSPC):
+		return errors.New("the limit on inotify watches is reached; raise it: sudo sysctl fs.inotify.max_user_watches=524288")
+	case errors.Is(err, syscall.EMFILE):
+		return errors.New("the limit on inotify instances or open files is reached; raise fs.inotify.max_user_instances or ulimit -n")
+	}
+	return fmt.Errorf("the trees cannot be watched: %w", err)
+}
+
+func (w *watcher) add(root string) error {
+	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return nil // the scan names what is unreadable
+		}
+		if path != root && isNoise(path) {
+			return filepath.SkipDir
+		}
+		if err := w.notify.Add(path); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+			return err
+		}
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.folders[path] = true
+		return nil
+	})
+}
+
+func isNoise(path string) bool {
+	names := strings.Split(filepath.ToSlash(path), "/")
+	return livetree.NeverSynced(names[max(0, len(names)-2):])
+}
+
+func (w *watcher) listen() {
+	defer close(w.done)
+	for {
+		select {
+		case event, open := <-w.notify.Events:
+			if !open {
+				return
+			}
+			w.handle(event)
+		case _, open := <-w.notify.Errors:
+			if !open {
+				return
+			}
+			w.invalidate() // the queue overflowed
+		}
+	}
+}
+
+func (w *watcher) handle(event fsnotify.Event) {
+	if isNoise(event.Name) {
+		return
+	}
+	w.mu.Lock()
+	wasFolder := w.folders[event.Name]
+	w.mu.Unlock()
+	switch {
+	case wasFolder && event.Has(fsnotify.Remove|fsnotify.Rename|fsnotify.Chmod):
+		w.invalidate()
+	case event.Has(fsnotify.Create) && w.add(event.Name) != nil:
+		w.invalidate()
+	default:
+		w.changed()
+	}
+}
+
+func (w *watcher) invalidate() {
+	w.mu.Lock()
+	w.stale = true
+	w.mu.Unlock()
+	w.changed()
+}
+
+func (w *watcher) isStale() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.stale
+}
+
+// rootsMoved reports whether a root was made, removed, mounted over or linked elsewhere. No event tells of all those.
+func (w *watcher) rootsMoved() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(w.roots)), func(root string) bool {
+		now, _ := os.Stat(root)
+		before := w.roots[root]
+		return (now == nil) != (before == nil) || now != nil && !os.SameFile(now, before)
+	})
+}
+
+func (w *watcher) close() {
+	w.notify.Close()
+	<-w.done
+}

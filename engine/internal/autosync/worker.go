@@ -1,0 +1,244 @@
+// Package autosync decides when a vault syncs by itself: after local changes have
+// settled, when the remote has moved, and now and then in any case.
+package autosync
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/coffer-sync/coffer/internal/fault"
+)
+
+const (
+	// tick is how often the settings and the commands' change counter are read.
+	tick = 500 * time.Millisecond
+	// A tick that comes this much too early or late means that the machine slept, or its clock was set.
+	sleepGap = 10 * time.Second
+	// A run under way gets this long to finish when the worker is stopped.
+	stopGrace = 5 * time.Second
+)
+
+// Vault is what the worker drives.
+type Vault interface {
+	// Settings also returns a counter that rises whenever a command changes the vault.
+	Settings(ctx context.Context) (settings Settings, changes int64, err error)
+	// Changed reports, without the network, whether a run would find something here.
+	Changed(ctx context.Context) (bool, error)
+	// Probe returns the remote's head if this machine has not merged it, and otherwise nothing.
+	Probe(ctx context.Context) (string, error)
+	Run(ctx context.Context, mayPush bool) (Outcome, error)
+	// SetPollingReason records why the trees are polled and not watched; empty if they are watched.
+	SetPollingReason(ctx context.Context, reason string) error
+}
+
+// Outcome is what the worker needs to know of a run, also of one that failed.
+type Outcome struct {
+	Sent, Received, Conflicts, Pushes int
+	// Unsent says that commits still wait for a push.
+	Unsent bool
+}
+
+// Worker syncs one vault.
+type Worker struct {
+	Vault Vault
+	Roots []string
+	Now   func() time.Time
+	Log   *slog.Logger
+
+	schedule
+	watcher *watcher
+	polling string
+	counter int64
+	// attempted is the remote head that the last probe started a run for, so that one which cannot be merged starts only one.
+	attempted string
+	failure   string
+
+	mu     sync.Mutex
+	events [2]time.Time // the first and the last since they were taken
+}
+
+// Run works until ctx ends.
+func (w *Worker) Run(ctx context.Context) {
+	defer w.stopWatching()
+	work, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, cancel) })()
+	w.report(w.Vault.SetPollingReason(work, ""))
+	for ctx.Err() == nil {
+		wallBefore, steadyBefore := w.now(), time.Now()
+		w.step(work)
+		working, wait := time.Since(steadyBefore), w.untilNext()
+		select {
+		case <-ctx.Done():
+		case <-time.After(wait):
+		}
+		if gap := w.now().Sub(wallBefore) - working - wait; gap.Abs() > sleepGap {
+			w.Log.Info("woke up", "after", gap.Round(time.Second).String())
+			w.restart(w.now())
+		}
+	}
+}
+
+// now drops the monotonic reading, which stands still while a laptop sleeps.
+func (w *Worker) now() time.Time { return w.Now().Round(0) }
+
+func (w *Worker) untilNext() time.Duration {
+	now := w.now()
+	next := now.Add(tick)
+	for _, due := range []time.Time{w.changeDue(), w.runDue(), w.probeDue()} {
+		if w.On && due.After(now) {
+			next = earliest(next, due)
+		}
+	}
+	return next.Sub(now)
+}
+
+func (w *Worker) step(ctx context.Context) {
+	if err := w.refresh(ctx); err != nil || !w.On {
+		w.report(err)
+		return
+	}
+	switch now := w.now(); {
+	case !now.Before(w.runDue()):
+		w.rewatch(ctx, w.watcher == nil)
+		w.run(ctx)
+	case !w.changeDue().IsZero() && !now.Before(w.changeDue()):
+		w.rewatch(ctx, false)
+		w.runIfChanged(ctx)
+	case !now.Before(w.probeDue()):
+		w.probe(ctx)
+	}
+}
+
+// refresh takes in the settings and whatever has changed since the last tick.
+func (w *Worker) refresh(ctx context.Context) error {
+	settings, counter, err := w.Vault.Settings(ctx)
+	if err != nil {
+		return err
+	}
+	if settings.On != w.On {
+		w.Log.Info("auto-sync", "on", settings.On)
+	}
+	if settings.On != w.On || settings.Remote != w.Remote {
+		w.restart(w.now())
+		w.stopWatching()
+	}
+	if w.Settings = settings; counter != w.counter {
+		w.counter = counter
+		w.noteChange(w.now())
+	}
+	if w.watcher != nil && w.watcher.rootsMoved() {
+		w.rewatch(ctx, true)
+		w.noteChange(w.now())
+	}
+	w.takeEvents()
+	return nil
+}
+
+func (w *Worker) noteEvent() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.events[1] = w.now(); w.events[0].IsZero() {
+		w.events[0] = w.events[1]
+	}
+}
+
+func (w *Worker) takeEvents() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.events[0].IsZero() {
+		w.noteChange(w.events[0])
+		w.noteChange(w.events[1])
+		w.events = [2]time.Time{}
+	}
+}
+
+// rewatch sets the watches afresh if they need it. It comes before a scan, so that no change falls between the two.
+func (w *Worker) rewatch(ctx context.Context, force bool) {
+	if !force && (w.watcher == nil || !w.watcher.isStale()) {
+		return
+	}
+	w.stopWatching()
+	var reason string
+	var err error
+	if w.watcher, err = watch(w.Roots, w.noteEvent); err != nil {
+		reason = err.Error()
+	}
+	if reason != w.polling {
+		if w.polling = reason; reason != "" {
+			w.Log.Warn("polling the trees instead of watching them", "reason", reason)
+		}
+		w.report(w.Vault.SetPollingReason(ctx, reason))
+	}
+}
+
+func (w *Worker) stopWatching() {
+	if w.watcher != nil {
+		w.watcher.close()
+		w.watcher = nil
+	}
+}
+
+// runIfChanged looks before it runs, because a run's own writes raise events too.
+func (w *Worker) runIfChanged(ctx context.Context) {
+	w.firstChange = time.Time{}
+	if changed, err := w.Vault.Changed(ctx); changed || err != nil {
+		w.run(ctx)
+	}
+}
+
+func (w *Worker) probe(ctx context.Context) {
+	w.lastProbe = w.now()
+	if w.watcher == nil {
+		w.noteChange(w.lastProbe.Add(-w.Quiet))
+	}
+	// A run records why the remote is away, where status shows it.
+	if head, err := w.Vault.Probe(ctx); err != nil || head != "" && head != w.attempted {
+		w.attempted = head
+		w.run(ctx)
+	}
+}
+
+func (w *Worker) run(ctx context.Context) {
+	began := w.now()
+	mayPush := !began.Before(w.pushAllowedAt())
+	w.firstChange, w.lastRun, w.lastProbe = time.Time{}, began, began
+	outcome, err := w.Vault.Run(ctx, mayPush)
+	if ctx.Err() != nil {
+		return
+	}
+	w.notePushes(outcome.Pushes, w.now())
+	if outcome.Sent+outcome.Received+outcome.Conflicts > 0 {
+		w.Log.Info("synced", "sent", outcome.Sent, "received", outcome.Received, "conflicts", outcome.Conflicts)
+	}
+	if err != nil {
+		w.noteFailure(w.now(), fault.Is(err, fault.RemoteUnreachable))
+		w.report(err)
+		return
+	}
+	if w.noteSuccess(); w.failure != "" {
+		w.failure = ""
+		w.Log.Info("sync works again")
+	}
+	if outcome.Unsent && !mayPush {
+		w.retryAt = began
+	}
+}
+
+// report logs a failure once, however often it repeats.
+func (w *Worker) report(err error) {
+	if err == nil {
+		return
+	}
+	failure := fault.From(err)
+	kind := string(failure.Code) + string(failure.Reach)
+	if failure.Reach == "" {
+		kind += failure.Message
+	}
+	if kind != w.failure {
+		w.failure = kind
+		w.Log.Error("sync failed; retrying with back-off", "code", failure.Code, "cause", failure.Message, "hint", failure.Hint)
+	}
+}

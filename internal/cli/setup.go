@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/coffer-sync/coffer/engine"
+	"github.com/coffer-sync/coffer/internal/fault"
+)
+
+func setupCommand() command {
+	return command{
+		name: "setup", args: "REMOTE", summary: "set this machine up: join the remote, adopt your agents, and sync by itself from now on",
+		example: "coffer setup git@github.com:you/vault.git\ncoffer setup git@github.com:you/vault.git --key coffer.key",
+		flags: append(remoteFlags(), yesFlag(), textFlag("key", "first import the master key from `FILE|-`"),
+			boolFlag("no-service", "do not install or start the daemon")),
+		run: setup,
+	}
+}
+
+func remoteFlags() []cli.Flag {
+	return []cli.Flag{textFlag("branch", "sync branch `B` instead of main"), boolFlag("create", "make a bare repository at a local path")}
+}
+
+func (c *call) remoteChange() engine.ConfigChange {
+	return engine.ConfigChange{Remote: &c.args[0], Branch: given(c, "branch", c.flags.String), Create: c.flags.Bool("create")}
+}
+
+type setupReport struct {
+	*engine.Report
+	// Adoption is nil if nothing was adopted.
+	Adoption    *engine.Adoption `json:"adoption"`
+	Daemon      daemonReport     `json:"daemon"`
+	NextMachine string           `json:"next_machine"`
+}
+
+// setup is made of steps that each do nothing when repeated.
+func setup(c *call) (err error) {
+	inWords := !c.flags.Bool("json")
+	if c.flags.IsSet("key") {
+		imported, err := c.installKey(c.flags.String("key"))
+		if err != nil {
+			return err
+		} else if inWords {
+			c.printImportedKey(imported)
+		}
+	}
+	var report setupReport
+	report.Report, err = c.timedRun(engine.SyncOptions{}, func(opts engine.SyncOptions) (*engine.Report, error) {
+		return c.vault.Init(c.ctx, c.remoteChange(), opts)
+	})
+	if err == nil && settled(report.Report) {
+		err = c.adoptAndSend(&report)
+	}
+	if err == nil && settled(report.Report) {
+		err = c.goUnattended(&report)
+	}
+	if err != nil {
+		return err
+	}
+	return cmp.Or(c.show(report, func() { c.printSetup(report) }), exitFor(report.Report))
+}
+
+// settled reports whether a run leaves set-up free to go on. An agent's unreadable file is retried by itself.
+func settled(report *engine.Report) bool {
+	return report.State != engine.Conflicted && (report.Err == nil || report.Err.Code == fault.HookFailed)
+}
+
+func (c *call) adoptAndSend(report *setupReport) error {
+	plan, err := c.vault.PlanAdoption(c.ctx, engine.AdoptOptions{})
+	if err != nil {
+		return err
+	}
+	inWords := !c.flags.Bool("json")
+	if inWords {
+		c.printAdoption(plan)
+	}
+	if agreed, err := c.agreesTo(plan); fault.Is(err, fault.Usage) {
+		c.warn("your agents were left as they are, as there is no terminal on which to ask; bring them in with: coffer adopt --yes")
+		return nil
+	} else if err != nil || !agreed {
+		return err
+	}
+	if err = c.vault.Adopt(c.ctx, plan); plan.Changes() == 0 {
+		return err
+	}
+	if inWords {
+		c.printAdopted(plan, err)
+	}
+	if report.Adoption = plan; err == nil {
+		report.Report, err = c.timedRun(engine.SyncOptions{}, func(opts engine.SyncOptions) (*engine.Report, error) { return c.vault.Sync(c.ctx, opts) })
+	}
+	return err
+}
+
+func (c *call) goUnattended(report *setupReport) error {
+	config, err := c.vault.Configure(c.ctx, engine.ConfigChange{Auto: new(true)})
+	if err != nil {
+		return err
+	}
+	if report.NextMachine = "coffer setup " + remoteArguments(config); c.vault.KeyFingerprint() != "" {
+		report.NextMachine += " --key coffer.key"
+	}
+	if !c.flags.Bool("no-service") {
+		if err := c.installService(); err != nil {
+			c.warn("%s; the daemon is started by hand instead, so after a restart run: coffer daemon start", err)
+			if err := c.startDaemon(); err != nil {
+				return err
+			}
+		}
+	}
+	report.Daemon, err = c.daemonReport()
+	return err
+}
+
+func (c *call) printSetup(report setupReport) {
+	if report.NextMachine == "" {
+		c.say("Set-up stopped here. Settle that, then run the same command again.")
+		return
+	}
+	if report.Daemon.Running {
+		c.say("%s now syncs by itself. Watch it with: coffer open", c.vault.Dir())
+	} else {
+		c.say("%s will sync by itself once the daemon runs: coffer daemon start", c.vault.Dir())
+	}
+	if c.vault.KeyFingerprint() != "" {
+		c.say("Carry the master key to your next machine, and keep a copy: coffer sync key export coffer.key")
+	}
+	c.say("On your next machine: %s", report.NextMachine)
+}

@@ -1,0 +1,104 @@
+package daemon
+
+import (
+	"encoding/json"
+	"net/http"
+
+	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/resources"
+	"github.com/coffer-sync/coffer/scope"
+)
+
+func refOf(r *http.Request) resources.Ref {
+	return resources.Ref{Kind: resources.Kind(r.PathValue("kind")), Name: r.PathValue("name")}
+}
+
+func (a *api) listResources(r *http.Request) (any, error) {
+	list, err := a.vault.Resources(r.Context(), resources.Kind(r.URL.Query().Get("kind")))
+	return map[string][]resources.Resource{"resources": list}, err
+}
+
+func (a *api) createResource(r *http.Request) (any, error) {
+	body, err := readBody(r)
+	if err != nil {
+		return nil, err
+	}
+	documents, _, err := resources.Parse(body)
+	if err != nil {
+		return nil, err
+	} else if len(documents) > 1 {
+		return nil, errBadBody("it holds more than one resource")
+	}
+	written, err := a.vault.Add(r.Context(), documents[0])
+	return withStatus{http.StatusCreated, written}, err
+}
+
+func (a *api) getResource(r *http.Request) (any, error) {
+	return a.vault.Resource(r.Context(), refOf(r))
+}
+
+// patchResource replaces the fields that the body has, each whole.
+func (a *api) patchResource(r *http.Request) (any, error) {
+	body, err := readBody(r)
+	if err != nil {
+		return nil, err
+	}
+	var given map[string]json.RawMessage
+	if json.Unmarshal(body, &given) != nil {
+		return nil, errBadBody("it must be a JSON object")
+	}
+	return a.vault.Update(r.Context(), refOf(r), func(d *resources.Document) error { return d.Set(given) })
+}
+
+func (a *api) deleteResource(r *http.Request) (any, error) {
+	_, err := a.vault.Remove(r.Context(), refOf(r))
+	return map[string]string{"removed": refOf(r).String()}, err
+}
+
+type scopeAnswer struct {
+	resources.Ref
+	Scope scope.Scope `json:"scope"`
+}
+
+func (a *api) getScope(r *http.Request) (any, error) {
+	resource, err := a.vault.Resource(r.Context(), refOf(r))
+	return scopeAnswer{resource.Ref, resource.Scope}, err
+}
+
+// scopeRequest also takes the kind and name that GET returned.
+type scopeRequest struct {
+	resources.Ref
+	Scope json.RawMessage `json:"scope"`
+}
+
+func (a *api) putScope(r *http.Request, request scopeRequest) (any, error) {
+	// A missing scope must not pass for null, which is everywhere.
+	var s scope.Scope
+	if err := json.Unmarshal(request.Scope, &s); err != nil {
+		return nil, fault.New(fault.ScopeInvalid, `the body needs "scope": null, or a map of machine ids to "*" or lists of agents`).WithHint("see %s/openapi.yaml", apiPrefix)
+	}
+	written, err := a.vault.SetScope(r.Context(), refOf(r), s)
+	return scopeAnswer{written.Ref, written.Scope}, err
+}
+
+func (a *api) listOverrides(r *http.Request) (any, error) {
+	overrides, err := a.vault.Overrides(r.Context())
+	return map[string][]resources.Override{"overrides": overrides}, err
+}
+
+// putOverride takes the patch itself, or wrapped as {"patch": …} the way the list gives it.
+func (a *api) putOverride(r *http.Request) (any, error) {
+	patch, err := readBody(r)
+	if err != nil {
+		return nil, err
+	}
+	var wrapper map[string]json.RawMessage
+	if json.Unmarshal(patch, &wrapper) == nil && wrapper["patch"] != nil {
+		patch = wrapper["patch"]
+	}
+	return a.vault.SetOverride(r.Context(), refOf(r), patch)
+}
+
+func (a *api) deleteOverride(r *http.Request) (any, error) {
+	return refOf(r), a.vault.UnsetOverride(r.Context(), refOf(r))
+}

@@ -1,0 +1,160 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"github.com/coffer-sync/coffer/engine"
+	"github.com/coffer-sync/coffer/internal/fault"
+)
+
+const (
+	patience   = 15 * time.Second
+	checkEvery = 20 * time.Millisecond
+)
+
+// Status says whether a vault has a daemon.
+type Status struct {
+	Running bool `json:"running"`
+	PID     int  `json:"pid,omitempty"`
+	Port    int  `json:"port,omitempty"`
+	// PollingReason says why it polls the trees instead of watching them.
+	PollingReason string `json:"polling_reason,omitempty"`
+}
+
+// VaultStatus is a vault's status with its daemon's.
+type VaultStatus struct {
+	engine.Status
+	Daemon Status `json:"daemon"`
+}
+
+// StatusOf looks at a vault's daemon without speaking to it.
+func StatusOf(ctx context.Context, vault *engine.Vault) (Status, error) {
+	found, ok := find(vault.Dir())
+	if !ok {
+		return Status{}, nil
+	}
+	reason, err := vault.PollingReason(ctx)
+	return Status{true, found.PID, found.Port, reason}, err
+}
+
+// FullStatus returns the status of a vault and of its daemon.
+func FullStatus(ctx context.Context, vault *engine.Vault) (full VaultStatus, err error) {
+	if full.Status, err = vault.Status(ctx); err == nil {
+		full.Daemon, err = StatusOf(ctx, vault)
+	}
+	return full, err
+}
+
+func find(vault string) (found contact, ok bool) {
+	if !daemonLock(vault).Held() {
+		return found, false
+	}
+	content, err := os.ReadFile(contactPath(vault))
+	return found, err == nil && json.Unmarshal(content, &found) == nil
+}
+
+func (c contact) url(path string) string { return fmt.Sprintf("http://127.0.0.1:%d%s", c.Port, path) }
+
+// post calls the daemon directly, whatever proxy the environment names.
+func (c contact) post(ctx context.Context, path string, answer any) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url(apiPrefix+path), nil)
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Authorization", "Bearer "+c.Token)
+	response, err := (&http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: patience}).Do(request)
+	if err == nil {
+		defer response.Body.Close()
+		if err = json.NewDecoder(response.Body).Decode(answer); response.StatusCode != http.StatusOK {
+			err = fmt.Errorf("it answered %s", response.Status)
+		}
+	}
+	if err != nil {
+		return fault.New(fault.DaemonFailed, "the daemon does not respond: %w", err).WithHint("end it with: kill %d", c.PID)
+	}
+	return nil
+}
+
+// Spawn starts a daemon in the background, apart from this terminal, and waits until it listens.
+func Spawn(ctx context.Context, vault, executable string, env []string) error {
+	if err := os.MkdirAll(filepath.Dir(LogPath(vault)), 0o700); err != nil {
+		return err
+	}
+	// Only a failure to start, or a crash, is ever written here.
+	errorsPath := filepath.Join(filepath.Dir(LogPath(vault)), "daemon.err")
+	stderr, err := os.OpenFile(errorsPath, os.O_CREATE|os.O_TRUNC|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	defer stderr.Close()
+	cmd := exec.Command(executable, "daemon", "run", "--vault", vault)
+	cmd.Env, cmd.Dir, cmd.Stderr, cmd.SysProcAttr = env, vault, stderr, detached()
+	if err := cmd.Start(); err != nil {
+		return fault.New(fault.DaemonFailed, "cannot start the daemon: %w", err).WithHint("run it in the foreground: coffer daemon run")
+	}
+	alive, exited := context.WithCancel(ctx)
+	defer exited()
+	go func() {
+		_ = cmd.Wait() // its own words are in the file
+		exited()
+	}()
+	if Await(alive, vault) {
+		return nil
+	}
+	return fault.New(fault.DaemonFailed, "the daemon did not start").WithHint("see why in %s, or with: coffer daemon run", errorsPath)
+}
+
+// Await waits for a vault's daemon to listen, and reports whether it does.
+func Await(ctx context.Context, vault string) bool {
+	return waitFor(ctx, func() bool {
+		_, ok := find(vault)
+		return ok
+	})
+}
+
+func waitFor(ctx context.Context, done func() bool) bool {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for !done() {
+		select {
+		case <-ctx.Done():
+			return done()
+		case <-time.After(checkEvery):
+		}
+	}
+	return true
+}
+
+// Stop ends a vault's daemon and waits for it. It reports whether there was one.
+func Stop(ctx context.Context, vault string) (bool, error) {
+	found, ok := find(vault)
+	if !ok {
+		return false, nil
+	}
+	if err := found.post(ctx, "/daemon/stop", new(struct{})); err != nil {
+		return true, err
+	}
+	if !waitFor(ctx, func() bool { return !daemonLock(vault).Held() }) {
+		return true, fault.New(fault.DaemonFailed, "the daemon has not stopped").WithHint("end it with `kill -9 %d`; nothing is lost by that", found.PID)
+	}
+	return true, nil
+}
+
+// PageURLs returns two addresses of the web pages. The first has the token, and is for the user's
+// eyes. The second works once, and is for a browser's command line, which others can read.
+func PageURLs(ctx context.Context, vault string) (lasting, once string, err error) {
+	found, ok := find(vault)
+	if !ok {
+		return "", "", fault.New(fault.DaemonFailed, "the daemon is not running").WithHint("start it: coffer daemon start")
+	}
+	var answer ticket
+	err = found.post(ctx, "/tickets", &answer)
+	return found.url("/#token=" + found.Token), found.url("/#ticket=" + answer.Ticket), err
+}

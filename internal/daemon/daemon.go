@@ -1,0 +1,118 @@
+// Package daemon is coffer running unattended: the auto-sync worker, with a REST API and
+// web pages on loopback. Like the command line it only parses, calls the engine and answers.
+package daemon
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"gopkg.in/natefinch/lumberjack.v2"
+
+	"github.com/coffer-sync/coffer/engine"
+	"github.com/coffer-sync/coffer/internal/durable"
+	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/lock"
+)
+
+const (
+	logMegabytes = 5
+	oldLogs      = 2
+	// Requests under way get this long to finish when the daemon stops.
+	drainTime = 5 * time.Second
+)
+
+// contact is daemon.json: how to reach a vault's daemon.
+type contact struct {
+	PID   int    `json:"pid"`
+	Port  int    `json:"port"`
+	Token string `json:"token"`
+}
+
+func contactPath(vault string) string { return filepath.Join(vault, "daemon.json") }
+
+// LogPath is where a vault's daemon writes its log.
+func LogPath(vault string) string { return filepath.Join(vault, "logs", "daemon.log") }
+
+// daemonLock is held for as long as a daemon runs. Unlike daemon.json, it does not outlive a crash or travel with a copy.
+func daemonLock(vault string) lock.File { return lock.File(filepath.Join(vault, "locks", "daemon")) }
+
+// Run serves a vault until ctx ends or the API is asked to stop. The log also goes to echo.
+func Run(ctx context.Context, vault *engine.Vault, echo io.Writer) error {
+	release, err := claim(ctx, vault.Dir())
+	if err != nil {
+		return err
+	}
+	defer release()
+	if err := os.MkdirAll(filepath.Dir(LogPath(vault.Dir())), 0o700); err != nil {
+		return err
+	}
+	logFile := &lumberjack.Logger{Filename: LogPath(vault.Dir()), MaxSize: logMegabytes, MaxBackups: oldLogs}
+	defer logFile.Close()
+	log := slog.New(slog.NewTextHandler(io.MultiWriter(logFile, echo), nil))
+
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	self := contact{PID: os.Getpid(), Port: listener.Addr().(*net.TCPAddr).Port, Token: rand.Text()}
+	encoded, _ := json.MarshalIndent(self, "", "  ") // plain fields always encode
+	if err := durable.WriteFile(contactPath(vault.Dir()), append(encoded, '\n'), 0o600); err != nil {
+		return err
+	}
+	defer os.Remove(contactPath(vault.Dir()))
+	log.Info("started", "pid", self.PID, "port", self.Port)
+	defer log.Info("stopped")
+	return serve(ctx, vault, listener, self.Token, log)
+}
+
+// claim waits a moment for the lock, which a status check also takes briefly.
+func claim(ctx context.Context, vault string) (func(), error) {
+	brief, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	release, err := daemonLock(vault).Acquire(brief, nil)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil, fault.New(fault.DaemonFailed, "a daemon is already running for this vault").WithHint("see it with `coffer daemon status`, or end it with `coffer daemon stop`")
+	}
+	if err == nil {
+		os.Remove(contactPath(vault)) // a killed daemon's, whose port another program may have by now
+	}
+	return release, err
+}
+
+func serve(ctx context.Context, vault *engine.Vault, listener net.Listener, token string, log *slog.Logger) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	requests, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	defer abandon()
+	server := &http.Server{
+		Handler: (&api{vault: vault, token: token, stop: stop}).handler(), BaseContext: func(net.Listener) context.Context { return requests },
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 32 << 10, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}
+	var running sync.WaitGroup
+	running.Go(func() { vault.AutoSync(ctx, log) })
+	running.Go(func() {
+		<-ctx.Done()
+		draining, cancel := context.WithTimeout(requests, drainTime)
+		defer cancel()
+		_ = server.Shutdown(draining) // what is still under way is abandoned, which a run survives
+		abandon()
+	})
+	err := server.Serve(listener)
+	stop()
+	running.Wait()
+	if errors.Is(err, http.ErrServerClosed) {
+		return nil
+	}
+	return err
+}

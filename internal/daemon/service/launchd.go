@@ -1,0 +1,79 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"html"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+type launchd struct{ Service }
+
+func (l launchd) label() string { return "io.github.coffer-sync." + l.name() }
+
+func (launchd) domain() string { return fmt.Sprintf("gui/%d", os.Getuid()) }
+
+func (l launchd) path() string {
+	return filepath.Join(l.Home, "Library", "LaunchAgents", l.label()+".plist")
+}
+
+func (l launchd) definition() []byte {
+	var arguments, environment strings.Builder
+	for _, word := range l.command() {
+		fmt.Fprintf(&arguments, "\n    <string>%s</string>", html.EscapeString(word))
+	}
+	for _, variable := range l.variables() {
+		name, value, _ := strings.Cut(variable, "=")
+		fmt.Fprintf(&environment, "\n    <key>%s</key><string>%s</string>", name, html.EscapeString(value))
+	}
+	return fmt.Appendf(nil, `<?xml version="1.0" encoding="UTF-8"?>
+<!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
+<plist version="1.0">
+<dict>
+  <key>Label</key><string>%s</string>
+  <key>ProgramArguments</key>
+  <array>%s
+  </array>
+  <key>EnvironmentVariables</key>
+  <dict>%s
+  </dict>
+  <key>RunAtLoad</key><true/>
+  <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
+</dict>
+</plist>
+`, l.label(), arguments.String(), environment.String())
+}
+
+func (l launchd) enable(ctx context.Context) error {
+	l.disable(ctx) // an older definition may be loaded
+	_, err := l.call(ctx, "launchctl", "bootstrap", l.domain(), l.path())
+	return err
+}
+
+func (l launchd) start(ctx context.Context) error {
+	_, err := l.call(ctx, "launchctl", "kickstart", l.domain()+"/"+l.label())
+	return err
+}
+
+func (l launchd) disable(ctx context.Context) {
+	_, _ = l.call(ctx, "launchctl", "bootout", l.domain()+"/"+l.label()) // it fails if nothing is loaded
+}
+
+// environment finds the system's ssh agent, which is the one thing of note that launchd passes on.
+func (l launchd) environment(ctx context.Context) (env []string, err error) {
+	listing, err := l.call(ctx, "launchctl", "print", l.domain()+"/"+l.label())
+	for line := range strings.SplitSeq(listing, "\n") {
+		if socket, ok := strings.CutPrefix(strings.TrimSpace(line), "SSH_AUTH_SOCK => "); ok {
+			env = append(env, "SSH_AUTH_SOCK="+socket)
+		}
+	}
+	return env, err
+}
+
+func (launchd) advice(context.Context) []string { return nil }
+
+func (launchd) sshAdvice() string {
+	return "name it with IdentityAgent in ~/.ssh/config, or add your key to the system's: ssh-add --apple-use-keychain"
+}
