@@ -188,13 +188,14 @@ func (v *Vault) storeStep(ctx context.Context, s stores, step adopt.Step) error 
 			return err
 		}
 	}
-	if step.Kind == resources.Link {
+	switch {
+	case step.Kind == resources.Link:
 		if err := hooks.AgreeToLink(ctx, s.registry.DB, step.Path, step.Target); err != nil {
 			return err
 		}
-	} else if step.Action == adopt.Same {
+	case step.Action == adopt.Same:
 		return disableTools(ctx, s, step)
-	} else if !step.Writes() {
+	case !step.Writes():
 		return nil
 	}
 	if old, err := s.registry.Get(ctx, step.Ref); err == nil {
