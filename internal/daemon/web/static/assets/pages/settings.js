@@ -1,0 +1,28 @@
+import { get } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { store } from "../lib/store.js";
+import { findings } from "../parts/findings.js";
+import { keyCard } from "../parts/key.js";
+import { machinesCard } from "../parts/machine-list.js";
+import { remoteCard, scheduleCard } from "../parts/remote.js";
+import { statusBar } from "../parts/status.js";
+import { heading } from "../parts/ui.js";
+
+export default {
+  title: "Sync settings",
+  href: "/settings",
+  pattern: /^\/(?:settings\/?)?$/,
+
+  async load() {
+    const [config, { machines }, { fingerprint }] = await Promise.all(["/sync/config", "/machines", "/sync/key/fingerprint"].map(get));
+    return { config, machines, fingerprint };
+  },
+
+  view: () => [
+    heading("Sync settings", "How this machine keeps its vault in step with the others."),
+    h("section", { class: "card", "aria-label": "Status" }, statusBar(), findings(store.status)),
+    h("div", { class: "halves" },
+      h("div", { class: "stack" }, remoteCard(), scheduleCard()),
+      h("div", { class: "stack" }, keyCard(), machinesCard())),
+  ],
+};

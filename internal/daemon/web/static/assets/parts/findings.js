@@ -1,0 +1,56 @@
+// What the status has to say beyond its headline.
+
+import { h } from "../lib/dom.js";
+import { count, list } from "../lib/words.js";
+import { ask } from "./dialog.js";
+import { runSync } from "./status.js";
+import { button, errorNote, note, prose } from "./ui.js";
+
+const MOST_ROWS = 100;
+
+const text = (words) => h("p", null, prose(words));
+
+const rows = (items) =>
+  h("ul", { class: "findings" },
+    items.slice(0, MOST_ROWS).map(([name, reason]) => h("li", null, h("code", null, name), reason && h("span", null, reason))),
+    items.length > MOST_ROWS && h("li", null, `and ${items.length - MOST_ROWS} more`));
+
+const names = (items) => rows(items.map((name) => [name]));
+
+async function confirmDeletes(trees) {
+  const agreed = await ask({
+    title: "Delete on every machine?",
+    body: () => h("p", null, `Everything in ${list(trees)} will be deleted on your other machines too. If a disk is only unmounted, mount it instead.`),
+    agree: "Delete everywhere",
+    danger: true,
+  });
+  if (agreed) await runSync({ confirm_deletes: true });
+}
+
+export function findings(s) {
+  const some = (items, view) => items?.length > 0 && view(items);
+  return h("div", { id: "findings", class: "stack tight live" },
+    s.last_error && errorNote({ message: s.last_error.replace(/^[A-Z_]+: /, ""), hint: s.error_hint, advice: s.error_advice }),
+    some(s.conflict_paths, (paths) =>
+      note("warn", "A file on one machine is a folder on another",
+        text("Nothing syncs until you keep one, with `coffer sync resolve --ours` or `--theirs`. To keep both, rename yours and use `--resolved`."),
+        names(paths))),
+    some(s.held_trees, (trees) =>
+      note("warn", `${count(trees.length, "folder")} gone or suddenly empty`,
+        text(`The deletions are held back, and the rest still syncs. Get the files back with \`coffer sync restore ${trees[0]}\`.`),
+        names(trees),
+        button("Delete everywhere…", { id: "confirm-deletes", onclick: () => confirmDeletes(trees) }))),
+    some(s.locked_refs, (refs) =>
+      note("warn", count(refs.length, "locked credential"),
+        text("Encrypted with a master key that this machine lacks. Import that key to unlock."), names(refs))),
+    some(s.quarantine, (all) =>
+      note("warn", `${count(all.length, "item")} in quarantine`,
+        text("Not usable on this machine yet. Every sync tries again."), rows(all.map((q) => [q.ref, q.reason])))),
+    s.unseen_conflicts > 0 &&
+      note("plain", `${count(s.unseen_conflicts, "conflict")} settled for you`,
+        text("The newer version was kept. See the other with `coffer sync conflicts`.")),
+    some(s.notices, (notices) => note("plain", "About this machine", notices.map(text))),
+    some(s.adoptable, (refs) => note("plain", "New in your agents", text("Bring these into the vault with `coffer adopt`."), names(refs))),
+    some(s.skipped, (all) =>
+      h("details", null, h("summary", null, count(all.length, "skipped path")), rows(all.map((k) => [k.path, k.reason])))));
+}
