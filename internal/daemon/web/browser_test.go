@@ -66,6 +66,7 @@ type tab struct {
 	server *httptest.Server
 
 	mu       sync.Mutex
+	requests int
 	problems []string
 }
 
@@ -81,6 +82,9 @@ func newTab(t *testing.T, vault *engine.Vault) *tab {
 		b.server.Close()
 		b.mu.Lock()
 		defer b.mu.Unlock()
+		if b.requests == 0 {
+			t.Error("the browser reported no request, so their origins went unchecked")
+		}
 		for _, problem := range b.problems {
 			t.Error(problem)
 		}
@@ -103,6 +107,7 @@ func (b *tab) observe(event any) {
 	defer b.mu.Unlock()
 	switch e := event.(type) {
 	case *network.EventRequestWillBeSent:
+		b.requests++
 		if !strings.HasPrefix(strings.TrimPrefix(e.Request.URL, "blob:"), b.server.URL+"/") {
 			b.problems = append(b.problems, "a request left the origin: "+e.Request.URL)
 		}
