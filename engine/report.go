@@ -33,6 +33,8 @@ type Report struct {
 	Summary
 	Sent     []Change `json:"sent"`
 	Received []Change `json:"received"`
+	// Restored lists what a restore or an undo changed. It is in Sent and Received too, once it has gone there.
+	Restored []Change `json:"restored"`
 	// From names the machines whose commits arrived.
 	From []string `json:"from"`
 	// UndoCommit is the commit that made the received deletions, if there are any.
@@ -56,7 +58,7 @@ type Report struct {
 // report records how the passes of a run ended, and describes them.
 func (v *Vault) report(ctx context.Context, passes []run.Result, dryRun bool, runErr error) (*Report, error) {
 	first, final := passes[0], passes[len(passes)-1]
-	r := &Report{Sent: []Change{}, Received: []Change{}, From: []string{}, Conflicts: []Conflict{}, Notes: []string{}, Unsent: final.Unsent, ahead: final.Ahead, DryRun: dryRun}
+	r := &Report{Sent: []Change{}, Received: []Change{}, Restored: []Change{}, From: []string{}, Conflicts: []Conflict{}, Notes: []string{}, Unsent: final.Unsent, ahead: final.Ahead, DryRun: dryRun}
 	if runErr != nil {
 		r.Err = fault.From(runErr)
 	}
@@ -73,6 +75,7 @@ func (v *Vault) report(ctx context.Context, passes []run.Result, dryRun bool, ru
 	})
 	for _, pass := range passes {
 		r.Sent, r.Received = append(r.Sent, asChanges(pass.Sent)...), append(r.Received, asChanges(pass.Received)...)
+		r.Restored = append(r.Restored, asChanges(pass.Restored)...)
 		r.Notes, r.pushes = append(r.Notes, pass.Notes...), r.pushes+pass.Pushes
 		if err := v.attribute(ctx, r, pass); err != nil {
 			return nil, err

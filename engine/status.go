@@ -124,52 +124,6 @@ func (v *Vault) Status(ctx context.Context) (Status, error) {
 	return Status{Summary: summary, Remote: config.Remote, Pending: len(found.pending), Adoptable: adoptable}, err
 }
 
-// survey is what a run would find here now.
-type survey struct {
-	pending map[string]bool
-	// differs says that there is something to export, be it only this machine's entry.
-	differs bool
-	held    []string
-	skipped []area.Skip
-}
-
-func (v *Vault) look(ctx context.Context, position state.Position) (survey, error) {
-	repo := v.openWorkspace()
-	defer repo.Close()
-	found := survey{pending: map[string]bool{}}
-	areas, err := v.areas(ctx, repo, areaOptions{readOnly: true})
-	if err != nil {
-		return found, err
-	}
-	unsent, err := repo.DiffCommits(position.Merged, position.Head)
-	if err != nil {
-		return found, err
-	}
-	for _, change := range areas.Content(unsent) {
-		found.pending[change.Path] = true
-	}
-	base, err := position.Base(repo)
-	if err != nil {
-		return found, err
-	}
-	for _, a := range areas {
-		local, err := a.Changes(ctx, area.Since{Base: base, Hidden: position.Hidden})
-		if err != nil {
-			return found, err
-		}
-		found.differs = found.differs || len(local.Edits)+len(local.Forget) > 0
-		for _, edit := range local.Edits {
-			if areas.IsContent(edit.Path) {
-				found.pending[edit.Path] = true
-			}
-		}
-		if found.skipped = append(found.skipped, local.Skipped...); local.Held != "" {
-			found.held = append(found.held, local.Held)
-		}
-	}
-	return found, nil
-}
-
 func (v *Vault) summarize(ctx context.Context, last lastRun, held []string, skipped []area.Skip) (Summary, error) {
 	s := Summary{
 		State: Clean, LastSyncAt: last.SyncedAt, ConflictPaths: listOf(last.Clashes), HeldTrees: listOf(held),

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/fsutil"
 	"github.com/coffer-sync/coffer/resources"
 )
 
@@ -61,7 +62,7 @@ func (h Host) Gate(r resources.Resource) error {
 	problem := "is not writable"
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		problem = "does not exist"
-	} else if writable(dir) {
+	} else if fsutil.Writable(dir) {
 		return nil
 	}
 	return fault.New(fault.ConfigInvalid, "%s is not installed here: its folder %s %s", r.Name, dir, problem).

@@ -99,6 +99,17 @@ func (r *Repo) removeBrokenRefs() error {
 	})
 }
 
+// StaleLocks lists git's lock files. Only a caller that holds off all runs may take them for stale.
+func (r *Repo) StaleLocks() (locks []string) {
+	for _, pattern := range []string{"*.lock", "refs/*/*.lock", "refs/*/*/*.lock"} {
+		found, _ := fs.Glob(os.DirFS(r.gitPath()), pattern) // the patterns are valid
+		for _, name := range found {
+			locks = append(locks, r.gitPath(name))
+		}
+	}
+	return locks
+}
+
 // Sound has git read every object and follow every ref. It is slow, and meant for after a failure.
 func (r *Repo) Sound(ctx context.Context) bool {
 	_, err := r.git.Run(ctx, nil, "fsck", "--connectivity-only", "--no-dangling")

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"strings"
 
 	"github.com/coffer-sync/coffer/workspace/internal/gitcmd"
 )
@@ -44,4 +45,11 @@ func (r *Repo) Push(ctx context.Context, remote Remote, commit ID, progress func
 		return err
 	}
 	return r.writeRef(fetchedRef, commit)
+}
+
+// GitVersion returns the version of the user's git, such as 2.39.5.
+func GitVersion(ctx context.Context, env []string) (string, error) {
+	output, err := gitcmd.New(env).Run(ctx, nil, "version")
+	version, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(string(output)), "git version "), " ")
+	return version, err
 }

@@ -25,6 +25,8 @@ type command struct {
 	flags   []cli.Flag
 	run     func(*call) error
 	sub     []command
+	// unopened, if set, answers in place of run when the vault cannot be opened.
+	unopened func(*call, error) error
 }
 
 // call is one invocation of a command.
@@ -113,7 +115,9 @@ func (c command) invoke(in *call) error {
 	if err != nil {
 		return err
 	}
-	if in.vault, err = engine.Open(in.ctx, opts); err != nil {
+	if in.vault, err = engine.Open(in.ctx, opts); err != nil && c.unopened != nil {
+		return c.unopened(in, err)
+	} else if err != nil {
 		return err
 	}
 	defer in.vault.Close()

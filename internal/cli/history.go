@@ -29,7 +29,7 @@ func syncConflicts(c *call) error {
 			rows = append(rows, []string{conflict.ID, c.clock(conflict.At), conflict.Path, conflict.Winner, lost})
 		}
 		c.table(rows)
-		c.say("Get a lost version back: coffer sync restore --conflict ID")
+		c.say("Compare the two: coffer sync diff --conflict ID. Get the lost one back: coffer sync restore --conflict ID")
 	})
 }
 

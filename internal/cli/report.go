@@ -37,11 +37,21 @@ func (c *call) printReport(r *engine.Report, took time.Duration) {
 }
 
 func (c *call) printTraffic(r *engine.Report) {
-	if len(r.Sent) > 0 {
-		c.item("sent", "%s", describeChanges(r.Sent))
+	restored := map[string]bool{}
+	for _, change := range r.Restored {
+		restored[change.Path] = true
 	}
-	if len(r.Received) > 0 {
-		line := describeChanges(r.Received)
+	others := func(changes []engine.Change) []engine.Change {
+		return slices.DeleteFunc(slices.Clone(changes), func(change engine.Change) bool { return restored[change.Path] })
+	}
+	if len(r.Restored) > 0 {
+		c.item("restored", "%s (to take that back: coffer sync undo)", describeChanges(r.Restored))
+	}
+	if sent := others(r.Sent); len(sent) > 0 {
+		c.item("sent", "%s", describeChanges(sent))
+	}
+	if received := others(r.Received); len(received) > 0 {
+		line := describeChanges(received)
 		if len(r.From) > 0 {
 			line = "from " + strings.Join(r.From, ", ") + ": " + line
 		}

@@ -39,7 +39,7 @@ func syncCommand() command {
 				},
 				run: syncResolve,
 			},
-			conflictsCommand(), restoreCommand(), undoCommand(), overrideCommand(), keyCommand(), machinesCommand(),
+			logCommand(), diffCommand(), conflictsCommand(), restoreCommand(), undoCommand(), overrideCommand(), keyCommand(), machinesCommand(),
 		},
 	}
 }

@@ -77,8 +77,7 @@ func resultCode(err error) int {
 func explain(path string, err error) error {
 	switch resultCode(err) {
 	case codes.SQLITE_NOTADB, codes.SQLITE_CORRUPT:
-		return fault.New(fault.DatabaseDamaged, "%s is damaged: %w", path, err).
-			WithHint("move it aside and run `coffer sync init REMOTE`; your files stay, and the rest comes back from the remote")
+		return damaged(path, err)
 	case codes.SQLITE_OK:
 		return err
 	}
@@ -114,4 +113,20 @@ func Collect[T any](ctx context.Context, db Querier, fields func(*T) []any, quer
 		all = append(all, row)
 	}
 	return all, rows.Err()
+}
+
+// Check has SQLite read the whole database, and returns the first fault that it finds.
+func Check(ctx context.Context, db *sql.DB, path string) error {
+	var verdict string
+	if err := db.QueryRowContext(ctx, `PRAGMA quick_check(1)`).Scan(&verdict); err != nil {
+		return explain(path, err)
+	} else if verdict != "ok" {
+		return damaged(path, errors.New(strings.Join(strings.Fields(verdict), " ")))
+	}
+	return nil
+}
+
+func damaged(path string, cause error) error {
+	return fault.New(fault.DatabaseDamaged, "%s is damaged: %w", path, cause).
+		WithHint("move it aside and run `coffer sync init REMOTE`; your files stay, and the rest comes back from the remote")
 }

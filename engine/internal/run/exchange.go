@@ -94,7 +94,9 @@ func (r *run) amend(ctx context.Context) error {
 	if err == nil {
 		err = r.record(ctx)
 	}
-	r.Amended = err == nil
+	if r.Amended = err == nil; r.Amended {
+		r.Restored, err = r.contentChanges(head.Commit, r.position.Head)
+	}
 	return err
 }
 

@@ -64,6 +64,8 @@ type Result struct {
 	Notes             []string
 	// Amended says that the plan's amendment has been made.
 	Amended bool
+	// Restored is what the amendment changed.
+	Restored []workspace.Change
 	// Again says that another run would see more.
 	Again bool
 }

@@ -1,0 +1,254 @@
+package simulation
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/coffer-sync/coffer/engine"
+	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/resources"
+)
+
+// There are few of each, so that machines collide. One path is another's folder.
+var (
+	paths   = []string{"knowledge/a.md", "memory/MEMORY.md", "knowledge/d/x.md", "knowledge/b.txt", "skills/s/SKILL.md", "knowledge/d"}
+	servers = []string{"one", "two"}
+	secrets = []string{"api/token"}
+)
+
+// runSteps is about how often a busy run looks at its context.
+const runSteps = 260
+
+type action struct {
+	name string
+	do   func(*world, *machine)
+}
+
+func (w *world) anyPath() string { return paths[pick(w.t, "path", len(paths))] }
+
+var everyday = slices.Concat(
+	slices.Repeat([]action{{"sync", func(w *world, m *machine) { w.sync(m, engine.SyncOptions{}) }}}, 6),
+	slices.Repeat([]action{
+		{"overwrite", func(w *world, m *machine) { w.overwrite(m, w.anyPath()) }},
+		{"append", func(w *world, m *machine) { w.append(m, paths[pick(w.t, "path", 2)]) }},
+		{"change a server", func(w *world, m *machine) {
+			w.setServer(m, servers[pick(w.t, "server", 2)], "AB"[pick(w.t, "key", 2):][:1])
+		}},
+		{"fail in a run", (*world).failInRun},
+		{"edit during a run", (*world).editDuringRun},
+	}, 2),
+	[]action{
+		{"edit a line", func(w *world, m *machine) { w.editLine(m, w.anyPath(), pick(w.t, "line", 3)) }},
+		{"delete", func(w *world, m *machine) { w.remove(m, w.anyPath()) }},
+		{"move", func(w *world, m *machine) { w.move(m, w.anyPath(), w.anyPath()) }},
+		{"make executable", (*world).makeExecutable},
+		{"remove a server", func(w *world, m *machine) { w.removeServer(m, servers[pick(w.t, "server", 2)]) }},
+		{"set a credential", func(w *world, m *machine) { w.setSecret(m, secrets[0]) }},
+		{"remove a credential", func(w *world, m *machine) { w.removeSecret(m, secrets[0]) }},
+		{"pull", func(w *world, m *machine) { w.sync(m, engine.SyncOptions{NoPush: true}) }},
+		{"go offline or online", func(_ *world, m *machine) { m.offline = !m.offline }},
+		{"set the clock", func(w *world, m *machine) {
+			m.skew = []time.Duration{0, -time.Hour, time.Hour, -20000 * time.Hour, 20000 * time.Hour}[pick(w.t, "skew", 5)]
+		}},
+		{"100 days pass", func(w *world, _ *machine) { w.now = w.now.Add(2400 * time.Hour) }},
+		{"the remote refuses a push", (*world).refusedRun},
+	},
+)
+
+var disasters = []action{
+	{"lose the workspace", func(w *world, m *machine) {
+		w.check(os.RemoveAll(m.path("sync")))
+		w.joins, w.seen[m.name] = true, nil
+	}},
+	{"lose the database", func(w *world, m *machine) {
+		w.check(m.vault.Close())
+		w.check(os.Remove(m.path("coffer.db")))
+		w.open(m)
+		w.lostDatabase(m.name)
+	}},
+	{"rewind the remote", func(w *world, _ *machine) {
+		_, err := w.git(w.remote, "update-ref", "refs/heads/main", "main~"+"123"[pick(w.t, "back", 3):][:1])
+		w.joins = w.joins || err == nil // its history may be shorter than that
+	}},
+	{"empty the remote", func(w *world, _ *machine) {
+		_, err := w.git(w.remote, "update-ref", "-d", "refs/heads/main")
+		w.check(err)
+		w.joins = true
+	}},
+}
+
+// run is one run that may fail in the ways that the world has arranged.
+func (w *world) run(ctx context.Context, m *machine, opts engine.SyncOptions) *engine.Report {
+	w.now = w.now.Add(time.Duration(pick(w.t, "seconds", 3)) * time.Second)
+	if m.offline {
+		w.check(os.Rename(w.remote, w.remote+".away"))
+		defer func() { w.check(os.Rename(w.remote+".away", w.remote)) }()
+	}
+	report, err := m.vault.Sync(ctx, opts)
+	w.collectConflicts(m)
+	if ctx.Err() != nil {
+		return nil
+	}
+	w.check(err)
+	w.t.Logf("  %s, sent %v, received %v, %d conflicts, %v", report.State, report.Sent, report.Received, len(report.Conflicts), report.Err)
+	if report.Err != nil && !m.offline && !w.refusing {
+		w.t.Fatalf("%s is stuck: %v", m.name, report.Err)
+	}
+	return report
+}
+
+// sync is a run, and a person's answer if it asks for one.
+func (w *world) sync(m *machine, opts engine.SyncOptions) {
+	before := w.files(m)
+	report := w.run(context.Background(), m, opts)
+	if len(report.ConflictPaths) > 0 {
+		opts.Keep = []engine.Side{engine.Ours, engine.Theirs}[pick(w.t, "side", 2)]
+		report = w.run(context.Background(), m, opts)
+	}
+	if report.State == engine.Conflicted {
+		w.t.Fatalf("%s is stuck at %v %v", m.name, report.ConflictPaths, report.HeldTrees)
+	}
+	// Offline and without its workspace, a machine cannot commit.
+	if report.Err == nil || !w.joins {
+		w.noteSeen(m.name, before)
+	}
+}
+
+func (w *world) failInRun(m *machine) {
+	ctx, fail := context.WithCancel(context.Background())
+	defer fail()
+	wire := newTripwire(ctx, pick(w.t, "step", runSteps), fail)
+	defer wire.disarm()
+	w.run(wire, m, engine.SyncOptions{})
+}
+
+func (w *world) editDuringRun(m *machine) {
+	path := paths[pick(w.t, "path", 2)]
+	wire := newTripwire(context.Background(), pick(w.t, "step", runSteps), func() { w.append(m, path) })
+	defer wire.disarm()
+	w.run(wire, m, engine.SyncOptions{})
+}
+
+func (w *world) refusedRun(m *machine) {
+	hook := filepath.Join(w.remote, "hooks", "pre-receive")
+	w.check(os.MkdirAll(filepath.Dir(hook), 0o755))
+	w.check(os.Symlink("/usr/bin/false", hook))
+	w.refusing = true
+	w.sync(m, engine.SyncOptions{})
+	w.refusing = false
+	w.check(os.Remove(hook))
+}
+
+// clearWay deletes a file or folder that stands where path needs to be.
+func (w *world) clearWay(m *machine, path string) {
+	for _, other := range paths {
+		if strings.HasPrefix(other, path+"/") || strings.HasPrefix(path, other+"/") {
+			w.remove(m, other)
+		}
+	}
+	if info, err := os.Stat(m.path(path)); err == nil && info.IsDir() {
+		w.check(os.RemoveAll(m.path(path)))
+	}
+	w.check(os.MkdirAll(filepath.Dir(m.path(path)), 0o755))
+}
+
+func (m *machine) read(path string) string {
+	content, _ := os.ReadFile(m.path(path))
+	return string(content)
+}
+
+func (w *world) overwrite(m *machine, path string) {
+	w.clearWay(m, path)
+	w.retire(m.name, path, m.read(path))
+	w.check(os.WriteFile(m.path(path), []byte(w.mint(m.name, path)+"\n"+w.mint(m.name, path)+"\n"+w.mint(m.name, path)+"\n"), 0o644))
+}
+
+func (w *world) append(m *machine, path string) {
+	w.check(os.MkdirAll(filepath.Dir(m.path(path)), 0o755))
+	file, err := os.OpenFile(m.path(path), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o644)
+	w.check(err)
+	defer file.Close()
+	_, err = file.WriteString(w.mint(m.name, path) + "\n")
+	w.check(err)
+}
+
+func (w *world) editLine(m *machine, path string, line int) {
+	if words := strings.Fields(m.read(path)); line < len(words) {
+		w.retire(m.name, path, words[line])
+		words[line] = w.mint(m.name, path)
+		w.check(os.WriteFile(m.path(path), []byte(strings.Join(words, "\n")+"\n"), 0o644))
+	}
+}
+
+func (w *world) remove(m *machine, path string) {
+	if content := m.read(path); content != "" {
+		w.retire(m.name, path, content)
+		w.deleted[path] = true
+		w.check(os.Remove(m.path(path)))
+	}
+}
+
+func (w *world) move(m *machine, from, to string) {
+	if content := m.read(from); content != "" && !strings.HasPrefix(from+"/", to+"/") && !strings.HasPrefix(to, from+"/") {
+		w.clearWay(m, to)
+		w.remove(m, to)
+		w.check(os.Rename(m.path(from), m.path(to)))
+		w.deleted[from], w.moved[from], w.moved[to] = true, true, true
+	}
+}
+
+func (w *world) makeExecutable(m *machine) {
+	if path := w.anyPath(); m.read(path) != "" {
+		w.check(os.Chmod(m.path(path), 0o755))
+	}
+}
+
+func serverRef(name string) resources.Ref {
+	return resources.Ref{Kind: resources.MCPServer, Name: name}
+}
+
+func (w *world) setServer(m *machine, name, key string) {
+	config := resources.ServerConfig{Transport: resources.Transport{Type: resources.Stdio, Command: "server", Env: map[string]string{}}}
+	ref := serverRef(name)
+	if existing, err := m.vault.Resource(context.Background(), ref); err == nil {
+		config = existing.Config.Server()
+	}
+	w.retire(m.name, ref.Path(), config.Transport.Env[key])
+	config.Transport.Env[key] = w.mint(m.name, ref.Path())
+	_, err := m.vault.Apply(context.Background(), []resources.Document{{Ref: ref, Enabled: true, Config: resources.NewConfig(config)}})
+	w.check(err)
+}
+
+func (w *world) removeServer(m *machine, name string) {
+	path := serverRef(name).Path()
+	content := w.contents(m)[path]
+	if _, err := m.vault.Remove(context.Background(), serverRef(name)); !fault.Is(err, fault.ResourceNotFound) {
+		w.check(err)
+		w.retire(m.name, path, content)
+		w.deleted[path] = true
+	}
+}
+
+func secretPath(ref string) string { return "credentials/" + ref + ".enc" }
+
+func (w *world) setSecret(m *machine, ref string) {
+	w.retire(m.name, secretPath(ref), w.contents(m)[secretPath(ref)])
+	value := w.mint(m.name, secretPath(ref))
+	w.check(m.vault.SetSecret(context.Background(), ref, []byte(value)))
+	stored, err := m.vault.Credentials(context.Background())
+	w.check(err)
+	w.words[value].setAt = stored[0].UpdatedAt
+}
+
+func (w *world) removeSecret(m *machine, ref string) {
+	if value := w.contents(m)[secretPath(ref)]; value != "" {
+		_, err := m.vault.RemoveSecret(context.Background(), ref)
+		w.check(err)
+		w.retire(m.name, secretPath(ref), value)
+		w.deleted[secretPath(ref)] = true
+	}
+}

@@ -1,0 +1,190 @@
+package simulation
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/coffer-sync/coffer/engine"
+	"github.com/coffer-sync/coffer/engine/internal/state"
+	"github.com/coffer-sync/coffer/internal/githash"
+	"github.com/coffer-sync/coffer/internal/sqlite"
+)
+
+// Every edit writes a word that was never written before, so each can be followed to the end.
+var wordPattern = regexp.MustCompile(`w\d+`)
+
+type word struct {
+	path, writer string
+	// retiredBy lists the machines whose user overwrote or deleted it, having it before them.
+	retiredBy []string
+	// lost says that it is in the losing version of a recorded conflict.
+	lost bool
+	// unjudged says that its fate was decided in a database that was then lost.
+	unjudged bool
+	setAt    time.Time // of a credential
+}
+
+// ledger is what the users did, against which the outcome is judged.
+type ledger struct {
+	words                      map[string]*word
+	deleted, moved, conflicted map[string]bool // by path
+	conflicts                  map[string]bool // by id
+	// seen holds, by machine, the contents that a run there has seen.
+	seen            map[string][]string
+	joins, refusing bool
+}
+
+func newLedger() ledger {
+	return ledger{
+		words: map[string]*word{}, seen: map[string][]string{},
+		deleted: map[string]bool{}, moved: map[string]bool{}, conflicted: map[string]bool{}, conflicts: map[string]bool{},
+	}
+}
+
+func (l *ledger) mint(machine, path string) string {
+	text := fmt.Sprintf("w%d", len(l.words))
+	l.words[text] = &word{path: path, writer: machine}
+	return text
+}
+
+func (w *world) retire(machine, path, content string) {
+	for _, text := range wordPattern.FindAllString(content, -1) {
+		w.t.Logf("  gives up %s at %s", text, path)
+		w.words[text].retiredBy = append(w.words[text].retiredBy, machine)
+	}
+}
+
+func isDocument(path string) bool {
+	return strings.HasPrefix(path, "resources/") || strings.HasPrefix(path, "credentials/")
+}
+
+func (l *ledger) lostDatabase(machine string) {
+	l.joins = true
+	for _, word := range l.words {
+		word.unjudged = word.unjudged || isDocument(word.path) && (word.writer == machine || slices.Contains(word.retiredBy, machine))
+	}
+}
+
+func (l *ledger) noteSeen(machine string, files map[string]string) {
+	for _, content := range files {
+		l.seen[machine] = append(l.seen[machine], strings.TrimSuffix(content, executableMark))
+	}
+}
+
+// collectConflicts reads each new conflict's loser while a machine that has it is sure to exist.
+func (w *world) collectConflicts(m *machine) {
+	db, err := sqlite.Open(context.Background(), m.path("coffer.db"))
+	w.check(err)
+	defer db.Close()
+	conflicts, err := state.New(db).Conflicts(context.Background(), "")
+	w.check(err)
+	for _, conflict := range conflicts {
+		if w.conflicts[conflict.ID()] {
+			continue
+		}
+		w.conflicts[conflict.ID()], w.conflicted[conflict.Path] = true, true
+		if conflict.Blob != "" {
+			content, err := w.git(m.path("sync/.git"), "cat-file", "blob", conflict.Blob)
+			if err != nil {
+				w.t.Fatalf("%s settled a conflict at %s, and cannot restore the loser", m.name, conflict.Path)
+			}
+			for _, text := range wordPattern.FindAllString(content, -1) {
+				if word := w.words[text]; word != nil && !strings.HasPrefix(conflict.Path, "credentials/") {
+					word.lost = true
+				}
+			}
+		}
+	}
+}
+
+// settle checks that two rounds of runs make all machines alike, and that a third sends nothing.
+func (w *world) settle() {
+	for round := range 2 {
+		for _, m := range w.machines {
+			w.t.Logf("%s: round %d", m.name, round+1)
+			m.offline = false
+			w.sync(m, engine.SyncOptions{})
+		}
+	}
+	want := w.contents(w.machines[0])
+	for _, m := range w.machines {
+		if got := w.contents(m); !maps.Equal(got, want) {
+			w.t.Fatalf("no convergence: %s has %q, but a has %q", m.name, got, want)
+		}
+	}
+	for _, m := range w.machines {
+		if report := w.run(context.Background(), m, engine.SyncOptions{}); len(report.Sent)+len(report.Received)+len(report.Conflicts) > 0 {
+			w.t.Fatalf("%s still has something to sync", m.name)
+		}
+	}
+}
+
+// checkExact finds conflict markers, conflict copies, leftovers and torn lines.
+func (w *world) checkExact() {
+	for path, content := range w.files(w.machines[0]) {
+		if !slices.Contains(paths, path) {
+			w.t.Fatalf("nobody wrote %s", path)
+		}
+		for line := range strings.Lines(strings.TrimSuffix(content, executableMark)) {
+			if text, whole := strings.CutSuffix(line, "\n"); !whole || w.words[text] == nil {
+				w.t.Fatalf("nobody wrote the line %q of %s", line, path)
+			}
+		}
+	}
+}
+
+// survivors maps each word that is in the vault to where it is.
+func (w *world) survivors() map[string]string {
+	found := map[string]string{}
+	for path, content := range w.contents(w.machines[0]) {
+		for _, text := range wordPattern.FindAllString(content, -1) {
+			found[text] = path
+		}
+	}
+	return found
+}
+
+func (w *world) checkNothingReverted() {
+	survivors := w.survivors()
+	for text, word := range w.words {
+		if survivors[text] == "" && len(word.retiredBy) == 0 && !word.lost && !word.unjudged && !w.outdated(word) {
+			w.t.Fatalf("%s, which %s wrote to %s, is gone without a conflict", text, word.writer, word.path)
+		}
+	}
+}
+
+// outdated reports whether a credential's value met a conflict, or a value that was set later.
+func (w *world) outdated(value *word) bool {
+	return !value.setAt.IsZero() && (w.conflicted[value.path] || slices.ContainsFunc(slices.Collect(maps.Values(w.words)), func(other *word) bool {
+		return other.path == value.path && other.setAt.After(value.setAt)
+	}))
+}
+
+// checkNothingRevived allows what the design does: a join deletes no file, and a move writes its file anew.
+func (w *world) checkNothingRevived() {
+	for text, path := range w.survivors() {
+		word := w.words[text]
+		excused := w.conflicted[path] || w.moved[path] || w.moved[word.path] || word.unjudged || w.joins && w.deleted[path]
+		if len(word.retiredBy) > 0 && !excused {
+			w.t.Fatalf("%s is back in %s without a conflict, though %v gave it up", text, path, word.retiredBy)
+		}
+	}
+}
+
+// checkAllRestorable looks for every version that a run has seen in the history of the machine that saw it.
+func (w *world) checkAllRestorable() {
+	for _, m := range w.machines {
+		objects, err := w.git(m.path("sync/.git"), "rev-list", "--objects", "--all")
+		w.check(err)
+		for _, content := range w.seen[m.name] {
+			if !strings.Contains(objects, githash.File([]byte(content)).ID.String()) {
+				w.t.Fatalf("%s saw %q, and cannot restore it", m.name, content)
+			}
+		}
+	}
+}

@@ -1,0 +1,168 @@
+package simulation
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/coffer-sync/coffer/engine"
+	"github.com/coffer-sync/coffer/internal/testenv"
+	"github.com/coffer-sync/coffer/resources"
+)
+
+// Every machine has this master key. It guards nothing.
+var masterKey = []byte(strings.Repeat("A", 43) + "=")
+
+type world struct {
+	t        *rapid.T
+	dir      string
+	remote   string
+	machines []*machine
+	now      time.Time
+	ledger
+}
+
+type machine struct {
+	name, home string
+	vault      *engine.Vault
+	skew       time.Duration
+	offline    bool
+}
+
+func (w *world) check(err error) {
+	if err != nil {
+		w.t.Helper()
+		w.t.Fatal(err)
+	}
+}
+
+func newWorld(t *rapid.T, machines int) *world {
+	dir, err := os.MkdirTemp("", "coffer-simulation-")
+	w := &world{t: t, dir: dir, remote: filepath.Join(dir, "remote.git"), now: time.Date(2026, 7, 10, 12, 0, 0, 0, time.UTC), ledger: newLedger()}
+	w.check(err)
+	t.Cleanup(func() {
+		for _, m := range w.machines {
+			m.vault.Close()
+		}
+		os.RemoveAll(dir)
+	})
+	for i := range machines {
+		m := &machine{name: string(rune('a' + i)), home: filepath.Join(dir, string(rune('a'+i)))}
+		w.open(m)
+		w.machines = append(w.machines, m)
+		if i == 0 {
+			for _, path := range paths[:3] {
+				w.overwrite(m, path)
+			}
+			w.setServer(m, servers[0], "A")
+			w.setSecret(m, secrets[0])
+		}
+		w.sync(m, engine.SyncOptions{})
+	}
+	return w
+}
+
+func (w *world) open(m *machine) {
+	var err error
+	m.vault, err = engine.Open(context.Background(), engine.Options{
+		Dir: m.path(""), Home: m.home, Env: testenv.Env(m.home), Now: func() time.Time { return w.now.Add(m.skew) },
+	})
+	w.check(err)
+	_, err = m.vault.Configure(context.Background(), engine.ConfigChange{Remote: &w.remote, Create: len(w.machines) == 0})
+	w.check(err)
+	_, err = m.vault.ImportKey(context.Background(), masterKey)
+	w.check(err)
+}
+
+func (m *machine) path(name string) string { return filepath.Join(m.home, ".coffer", name) }
+
+func (w *world) git(dir string, args ...string) (string, error) {
+	cmd := exec.Command("git", append([]string{"--git-dir", dir}, args...)...)
+	cmd.Env = testenv.Env(w.dir)
+	output, err := cmd.Output()
+	return strings.TrimSpace(string(output)), err
+}
+
+// files returns the content of every file in a machine's trees, marked if it is executable.
+func (w *world) files(m *machine) map[string]string {
+	files := map[string]string{}
+	vault := os.DirFS(m.path(""))
+	for _, tree := range []string{"knowledge", "memory", "skills"} {
+		w.check(fs.WalkDir(vault, tree, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return nil
+			}
+			content, err := fs.ReadFile(vault, path)
+			if files[path] = string(content); err == nil && isExecutable(m.path(path)) {
+				files[path] += executableMark
+			}
+			return err
+		}))
+	}
+	return files
+}
+
+const executableMark = "(executable)"
+
+func isExecutable(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode()&0o100 != 0
+}
+
+// contents returns all that a machine has, by workspace path.
+func (w *world) contents(m *machine) map[string]string {
+	contents := w.files(m)
+	all, err := m.vault.Resources(context.Background(), resources.MCPServer)
+	w.check(err)
+	for _, server := range all {
+		contents[server.Path()] = fmt.Sprint(server.Config.Server().Transport.Env)
+	}
+	for _, ref := range secrets {
+		if value, err := m.vault.Secret(context.Background(), ref); err == nil {
+			contents[secretPath(ref)] = string(value)
+		}
+	}
+	return contents
+}
+
+// tripwire is a context that acts the nth time that it is looked at. A run looks before
+// every process, lock and database call, so n picks one of its steps.
+type tripwire struct {
+	context.Context
+	remaining atomic.Int64
+	trip      func()
+	tripped   chan struct{}
+}
+
+func newTripwire(parent context.Context, n int, trip func()) *tripwire {
+	wire := &tripwire{Context: parent, trip: trip, tripped: make(chan struct{})}
+	wire.remaining.Store(int64(n) + 1)
+	return wire
+}
+
+func (c *tripwire) look() {
+	if c.remaining.Add(-1) == 0 {
+		c.trip()
+		close(c.tripped)
+	}
+}
+
+// disarm waits for a trip that is under way.
+func (c *tripwire) disarm() {
+	if c.remaining.Swap(-1) <= 0 {
+		<-c.tripped
+	}
+}
+
+func (c *tripwire) Done() <-chan struct{} {
+	c.look()
+	return c.Context.Done()
+}

@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/coffer-sync/coffer/engine/internal/area"
+	"github.com/coffer-sync/coffer/engine/internal/state"
+	"github.com/coffer-sync/coffer/workspace"
+)
+
+// survey is what a run would find here now.
+type survey struct {
+	pending map[string]pendingChange
+	// differs says that there is something to export, be it only this machine's entry.
+	differs bool
+	held    []string
+	skipped []area.Skip
+}
+
+// pendingChange is a path's version here, and the one that the remote last had from this machine.
+type pendingChange struct {
+	area.Edit
+	from workspace.Entry
+}
+
+// look is a survey whose content is not needed.
+func (v *Vault) look(ctx context.Context, position state.Position) (survey, error) {
+	repo := v.openWorkspace()
+	defer repo.Close()
+	return v.survey(ctx, repo, position)
+}
+
+func (v *Vault) survey(ctx context.Context, repo *workspace.Repo, position state.Position) (survey, error) {
+	found := survey{pending: map[string]pendingChange{}}
+	areas, err := v.areas(ctx, repo, areaOptions{readOnly: true})
+	if err != nil {
+		return found, err
+	}
+	unsent, err := repo.DiffCommits(position.Merged, position.Head)
+	if err != nil {
+		return found, err
+	}
+	for _, change := range areas.Content(unsent) {
+		found.pending[change.Path] = pendingChange{area.Edit{Edit: workspace.Edit{Path: change.Path, Entry: change.To}}, change.From}
+	}
+	base, err := position.Base(repo)
+	if err != nil {
+		return found, err
+	}
+	for _, a := range areas {
+		local, err := a.Changes(ctx, area.Since{Base: base, Hidden: position.Hidden})
+		if err == nil {
+			err = found.add(repo, areas, base, local)
+		}
+		if err != nil {
+			return found, err
+		}
+	}
+	return found, nil
+}
+
+func (s *survey) add(repo *workspace.Repo, areas area.Set, base workspace.ID, local area.Local) (err error) {
+	s.differs = s.differs || len(local.Edits)+len(local.Forget) > 0
+	if s.skipped = append(s.skipped, local.Skipped...); local.Held != "" {
+		s.held = append(s.held, local.Held)
+	}
+	for _, edit := range local.Edits {
+		change, committed := s.pending[edit.Path]
+		if change.Edit = edit; !committed {
+			if change.from, err = repo.File(base, edit.Path); err != nil {
+				return err
+			}
+		}
+		if areas.IsContent(edit.Path) {
+			s.pending[edit.Path] = change
+		}
+	}
+	return nil
+}

@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/coffer-sync/coffer/engine"
+)
+
+func doctorCommand() command {
+	return command{
+		name: "doctor", summary: "check everything that sync depends on, and say how to fix what is wrong", example: "coffer doctor",
+		run: doctor,
+		unopened: func(c *call, err error) error {
+			return c.showFindings([]engine.Finding{engine.FindingOf("database", err)})
+		},
+	}
+}
+
+func doctor(c *call) error {
+	findings, err := c.vault.Doctor(c.ctx)
+	if err != nil {
+		return err
+	}
+	if report, err := c.daemonReport(); err == nil && report.Auto && !report.Running {
+		findings = append(findings, engine.Finding{Check: "daemon", Level: engine.Warning, Message: "auto-sync is on, but no daemon runs", Fix: "coffer daemon install, or: coffer daemon start"})
+	} else if report.PollingReason != "" {
+		findings = append(findings, engine.Finding{Check: "daemon", Level: engine.Warning, Message: "it polls the trees instead of watching them", Fix: report.PollingReason})
+	}
+	return c.showFindings(findings)
+}
+
+func (c *call) showFindings(findings []engine.Finding) error {
+	err := c.show(map[string][]engine.Finding{"findings": findings}, func() {
+		for _, finding := range findings {
+			c.say("%-8s %-12s %s", finding.Level, finding.Check, finding.Message)
+			if finding.Fix != "" {
+				c.say("%-21s fix: %s", "", finding.Fix)
+			}
+		}
+	})
+	if err == nil && slices.ContainsFunc(findings, func(f engine.Finding) bool { return f.Level == engine.Problem }) {
+		return exitCode(exitFailed)
+	}
+	return err
+}
