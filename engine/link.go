@@ -13,6 +13,7 @@ import (
 	"github.com/coffer-sync/coffer/hooks"
 	"github.com/coffer-sync/coffer/internal/fault"
 	"github.com/coffer-sync/coffer/internal/fsutil"
+	"github.com/coffer-sync/coffer/internal/livetree"
 	"github.com/coffer-sync/coffer/resources"
 )
 
@@ -117,6 +118,9 @@ func (v *Vault) linkDocument(place linkPlace, typed string) (resources.Document,
 	}
 	if strings.HasSuffix(typed, "/") || slices.Contains(trees, target) {
 		target = path.Join(target, filepath.Base(place.path))
+	}
+	if names := strings.Split(target, "/"); slices.ContainsFunc(names, func(name string) bool { return livetree.NeverSynced([]string{name}) }) {
+		return resources.Document{}, fault.New(fault.ConfigInvalid, "%s is on the built-in ignore list, and would never sync", target).WithHint("choose another vault path")
 	}
 	if old := place.existing; old != nil {
 		if old.Config.Link().Target != target || !old.Row().ActiveOn(place.host.Machine) {

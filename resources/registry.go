@@ -173,16 +173,14 @@ func (r Registry) checkCase(ctx context.Context, ref Ref) error {
 	return err
 }
 
-// Remove deletes a resource with its state and this machine's override, and leaves its tombstone.
+// Remove deletes a resource with its pairings and this machine's override, and leaves its tombstone.
+// A server's disabled tools stay disabled, as a later edit elsewhere may yet keep the server.
 func (r Registry) Remove(ctx context.Context, ref Ref) error {
 	if _, err := r.Get(ctx, ref); err != nil {
 		return err
 	}
 	attached := []string{r.overridePath(ref)}
-	switch ref.Kind {
-	case MCPServer:
-		attached = append(attached, PreferencesPath(ref.Name))
-	case Channel:
+	if ref.Kind == Channel {
 		peers, err := r.Shelf().List(ctx, peersFolder+ref.Name+"/")
 		if err != nil {
 			return err

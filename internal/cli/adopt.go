@@ -97,7 +97,7 @@ func (c *call) printAdoption(plan *engine.Adoption) {
 	verbs := map[engine.AdoptAction][2]string{
 		"add":           {"add", ""},
 		"same":          {"use", "the vault has the same"},
-		"keep_vault":    {"use", "the vault's differs and stays; yours goes to the backup (--prefer local keeps yours)"},
+		"keep_vault":    {"use", "another version, the vault's or one above, is used; this one goes to the backup"},
 		"replace_vault": {"replace", "the vault's differs, and yours replaces it"},
 		"link":          {"link", "it comes from the vault"},
 		"leave":         {"leave", ""},

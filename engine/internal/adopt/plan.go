@@ -111,7 +111,7 @@ func (p planner) selected(found []hooks.Found) []hooks.Found {
 func (p planner) obstacle(f hooks.Found) string {
 	agent := resources.Ref{Kind: resources.Agent, Name: f.Agent}
 	switch {
-	case f.Obstacle != "":
+	case f.Obstacle != "" && !p.standsIn(f):
 		return f.Obstacle
 	case f.Doubt != "" && !slices.Contains(p.Only, f.Ref):
 		return fmt.Sprintf("%s; to take it anyway: coffer adopt --only %s", f.Doubt, f.Ref)
@@ -123,6 +123,17 @@ func (p planner) obstacle(f hooks.Found) string {
 		return "the vault's is not active for " + f.Agent + " on this machine"
 	}
 	return ""
+}
+
+// standsIn reports whether a native entry is the vault's server with its secrets taken from
+// the environment, as an ejection leaves it. The gateway serves that one anyway.
+func (p planner) standsIn(f hooks.Found) bool {
+	existing := p.existing(f.Ref)
+	if f.Kind != resources.MCPServer || existing == nil || p.PreferLocal {
+		return false
+	}
+	ours, theirs := f.Config.Server().Transport, existing.Config.Server().Transport
+	return len(theirs.CredentialRefs) > 0 && ours.Command == theirs.Command && ours.URL == theirs.URL && slices.Equal(ours.Args, theirs.Args)
 }
 
 func (p planner) existing(ref resources.Ref) *resources.Resource {

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -35,7 +36,7 @@ func (r *run) integrate(ctx context.Context, remote workspace.ID) error {
 		err = r.join(ctx, ours, theirs)
 	}
 	if err == nil {
-		err = r.noteArrivals(ours.Commit, remote)
+		err = r.noteArrivals(ctx, ours.Commit, remote)
 	}
 	if err != nil {
 		return err
@@ -126,13 +127,16 @@ func (r *run) replaceHead(c workspace.Commit) error {
 }
 
 // noteArrivals takes note of the remote's new commits, and of the conflicts that they settled.
-func (r *run) noteArrivals(known, remote workspace.ID) error {
+func (r *run) noteArrivals(ctx context.Context, known, remote workspace.ID) error {
 	if remote == r.position.Merged {
 		return nil
 	}
 	arrived, err := r.Repo.Since(known, remote)
 	for _, commit := range slices.Backward(arrived) {
-		r.noteConflicts(commit.Conflicts, false)
+		// A squash repeats conflicts, and a wrong clock makes old commits look new.
+		fresh, freshErr := r.State.UnknownConflicts(ctx, commit.Conflicts)
+		r.noteConflicts(fresh, false)
+		err = cmp.Or(err, freshErr)
 	}
 	r.Arrived = append(arrived, r.Arrived...)
 	return err

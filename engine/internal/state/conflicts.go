@@ -31,6 +31,19 @@ func (s *Store) Conflicts(ctx context.Context, prefix string) ([]Conflict, error
 	return conflicts, err
 }
 
+// UnknownConflicts returns those of some conflicts that are not stored yet.
+func (s *Store) UnknownConflicts(ctx context.Context, conflicts []workspace.Conflict) (unknown []workspace.Conflict, err error) {
+	for _, conflict := range conflicts {
+		var known bool
+		if err := s.db.QueryRowContext(ctx, `SELECT count(*) FROM conflicts WHERE id = ?`, conflict.ID()).Scan(&known); err != nil {
+			return nil, err
+		} else if !known {
+			unknown = append(unknown, conflict)
+		}
+	}
+	return unknown, nil
+}
+
 // UnseenConflicts counts the conflicts that MarkSeen has not covered.
 func (s *Store) UnseenConflicts(ctx context.Context) (count int, err error) {
 	err = s.db.QueryRowContext(ctx, `SELECT count(*) FROM conflicts WHERE NOT seen`).Scan(&count)
