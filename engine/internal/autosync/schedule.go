@@ -86,7 +86,11 @@ func (s *schedule) noteSuccess() { s.retryAt, s.retryDelay, s.unreachable = time
 
 // restart makes a run due at once: after a wake-up, a jump of the clock, or a new remote.
 func (s *schedule) restart(now time.Time) {
-	*s = schedule{Settings: s.Settings, pushes: slices.DeleteFunc(s.pushes, func(at time.Time) bool { return at.After(now) })}
+	// Pushes that a clock set back has put in the future still count, but for one minute only.
+	for i, at := range s.pushes {
+		s.pushes[i] = earliest(at, now)
+	}
+	*s = schedule{Settings: s.Settings, pushes: s.pushes}
 }
 
 func earliest(a, b time.Time) time.Time {

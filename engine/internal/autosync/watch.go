@@ -17,12 +17,19 @@ import (
 	"github.com/coffer-sync/coffer/internal/livetree"
 )
 
-// watcher reports that something changed anywhere in some trees.
+// treeWatcher reports that something changed anywhere in some trees.
+type treeWatcher interface {
+	isStale() bool
+	rootsMoved() bool
+	close()
+}
+
+// watcher is the operating system's treeWatcher.
 type watcher struct {
 	notify  *fsnotify.Watcher
 	roots   map[string]fs.FileInfo // by configured path, what it led to; nil if nothing
 	changed func()
-	done    chan struct{}
+	readers sync.WaitGroup
 
 	mu      sync.Mutex
 	folders map[string]bool
@@ -31,13 +38,14 @@ type watcher struct {
 }
 
 // watch starts watching the roots, which may be links, and every folder under them.
-func watch(roots []string, changed func()) (*watcher, error) {
+func watch(roots []string, changed func()) (treeWatcher, error) {
 	notify, err := fsnotify.NewWatcher()
 	if err != nil {
 		return nil, explainLimit(err)
 	}
-	w := &watcher{notify: notify, roots: map[string]fs.FileInfo{}, changed: changed, done: make(chan struct{}), folders: map[string]bool{}}
-	go w.listen()
+	w := &watcher{notify: notify, roots: map[string]fs.FileInfo{}, changed: changed, folders: map[string]bool{}}
+	w.readers.Go(w.readEvents)
+	w.readers.Go(w.readErrors)
 	for _, root := range roots {
 		w.roots[root], _ = os.Stat(root)
 		if real, err := filepath.EvalSymlinks(root); err == nil {
@@ -92,21 +100,16 @@ func isNoise(path string) bool {
 	return livetree.NeverSynced(names[max(0, len(names)-2):])
 }
 
-func (w *watcher) listen() {
-	defer close(w.done)
-	for {
-		select {
-		case event, open := <-w.notify.Events:
-			if !open {
-				return
-			}
-			w.handle(event)
-		case _, open := <-w.notify.Errors:
-			if !open {
-				return
-			}
-			w.invalidate() // the queue overflowed
-		}
+func (w *watcher) readEvents() {
+	for event := range w.notify.Events {
+		w.handle(event)
+	}
+}
+
+// readErrors runs apart from readEvents, because fsnotify sends some errors while it holds the lock that Add needs.
+func (w *watcher) readErrors() {
+	for range w.notify.Errors {
+		w.invalidate() // most often, the queue overflowed
 	}
 }
 
@@ -151,5 +154,5 @@ func (w *watcher) rootsMoved() bool {
 
 func (w *watcher) close() {
 	w.notify.Close()
-	<-w.done
+	w.readers.Wait()
 }

@@ -47,11 +47,14 @@ type Worker struct {
 	Now   func() time.Time
 	Log   *slog.Logger
 
+	// watch is how the roots are watched; nil means through the operating system.
+	watch func(roots []string, changed func()) (treeWatcher, error)
+
 	schedule
-	watcher *watcher
+	watcher treeWatcher
 	polling string
 	counter int64
-	// attempted is the remote head that the last probe started a run for, so that one which cannot be merged starts only one.
+	// attempted is the unmerged head that the last probe found, so that one which cannot be merged starts only one run.
 	attempted string
 	failure   string
 
@@ -61,6 +64,9 @@ type Worker struct {
 
 // Run works until ctx ends.
 func (w *Worker) Run(ctx context.Context) {
+	if w.watch == nil {
+		w.watch = watch
+	}
 	defer w.stopWatching()
 	work, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
@@ -68,8 +74,11 @@ func (w *Worker) Run(ctx context.Context) {
 	w.report(w.Vault.SetPollingReason(work, ""))
 	for ctx.Err() == nil {
 		wallBefore, steadyBefore := w.now(), time.Now()
-		w.step(work)
-		working, wait := time.Since(steadyBefore), w.untilNext()
+		var wait time.Duration
+		if worked := w.step(work); !worked {
+			wait = w.untilNext()
+		}
+		working := time.Since(steadyBefore)
 		select {
 		case <-ctx.Done():
 		case <-time.After(wait):
@@ -95,10 +104,11 @@ func (w *Worker) untilNext() time.Duration {
 	return next.Sub(now)
 }
 
-func (w *Worker) step(ctx context.Context) {
+// step does the most urgent thing that is due, and reports whether there was one. Another may be due behind it.
+func (w *Worker) step(ctx context.Context) bool {
 	if err := w.refresh(ctx); err != nil || !w.On {
 		w.report(err)
-		return
+		return false
 	}
 	switch now := w.now(); {
 	case !now.Before(w.runDue()):
@@ -109,7 +119,10 @@ func (w *Worker) step(ctx context.Context) {
 		w.runIfChanged(ctx)
 	case !now.Before(w.probeDue()):
 		w.probe(ctx)
+	default:
+		return false
 	}
+	return true
 }
 
 // refresh takes in the settings and whatever has changed since the last tick.
@@ -124,6 +137,7 @@ func (w *Worker) refresh(ctx context.Context) error {
 	if settings.On != w.On || settings.Remote != w.Remote {
 		w.restart(w.now())
 		w.stopWatching()
+		w.notePolling(ctx, "")
 	}
 	if w.Settings = settings; counter != w.counter {
 		w.counter = counter
@@ -163,9 +177,13 @@ func (w *Worker) rewatch(ctx context.Context, force bool) {
 	w.stopWatching()
 	var reason string
 	var err error
-	if w.watcher, err = watch(w.Roots, w.noteEvent); err != nil {
+	if w.watcher, err = w.watch(w.Roots, w.noteEvent); err != nil {
 		reason = err.Error()
 	}
+	w.notePolling(ctx, reason)
+}
+
+func (w *Worker) notePolling(ctx context.Context, reason string) {
 	if reason != w.polling {
 		if w.polling = reason; reason != "" {
 			w.Log.Warn("polling the trees instead of watching them", "reason", reason)
@@ -194,14 +212,23 @@ func (w *Worker) probe(ctx context.Context) {
 	if w.watcher == nil {
 		w.noteChange(w.lastProbe.Add(-w.Quiet))
 	}
-	// A run records why the remote is away, where status shows it.
-	if head, err := w.Vault.Probe(ctx); err != nil || head != "" && head != w.attempted {
-		w.attempted = head
+	head, err := w.Vault.Probe(ctx)
+	if err != nil {
+		// A run records why the remote is away, where status shows it. After that, the back-off decides.
+		if w.retryAt.IsZero() && ctx.Err() == nil {
+			w.run(ctx)
+		}
+		return
+	}
+	isNew := head != "" && head != w.attempted
+	if w.attempted = head; isNew {
 		w.run(ctx)
 	}
 }
 
 func (w *Worker) run(ctx context.Context) {
+	// The run forgets the change that made the watches stale, so nothing later would renew them.
+	w.rewatch(ctx, false)
 	began := w.now()
 	mayPush := !began.Before(w.pushAllowedAt())
 	w.firstChange, w.lastRun, w.lastProbe = time.Time{}, began, began

@@ -1,0 +1,149 @@
+package autosync
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+func check(t *testing.T, err error) {
+	if t.Helper(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func write(t *testing.T, root, name string) {
+	path := filepath.Join(root, name)
+	check(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	check(t, os.WriteFile(path, []byte(name), 0o644))
+}
+
+func realTempDir(t *testing.T) string {
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	check(t, err)
+	return dir
+}
+
+func await(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("never: %s", what)
+		}
+	}
+}
+
+func startWatching(t *testing.T, root string, changed func()) *watcher {
+	w, err := watch([]string{root}, changed)
+	check(t, err)
+	t.Cleanup(w.close)
+	return w.(*watcher)
+}
+
+// expectNoticed watches afresh, so that no earlier event can pass for this write's.
+func expectNoticed(t *testing.T, root, name string) {
+	var noticed atomic.Bool
+	startWatching(t, root, func() { noticed.Store(true) })
+	write(t, root, name)
+	await(t, name+" is noticed", noticed.Load)
+}
+
+func (w *watcher) covers(folder string) bool { return slices.Contains(w.notify.WatchList(), folder) }
+
+func TestNewNestedFoldersAreWatched(t *testing.T) {
+	root := realTempDir(t)
+	w := startWatching(t, root, func() {})
+	write(t, root, "a/b/c/note.md")
+	await(t, "the deepest folder is watched", func() bool { return w.covers(filepath.Join(root, "a/b/c")) })
+}
+
+func TestRenamedFolderMakesTheWatchesStale(t *testing.T) {
+	root := realTempDir(t)
+	write(t, root, "old/deep/note.md")
+	w := startWatching(t, root, func() {})
+	check(t, os.Rename(filepath.Join(root, "old"), filepath.Join(root, "new")))
+	await(t, "the watches are stale", w.isStale)
+	expectNoticed(t, root, "new/deep/note.md")
+}
+
+// Taking the watch off a folder that moved and is gone makes fsnotify send an error under its lock.
+func TestFoldersThatMoveAndVanishBlockNothing(t *testing.T) {
+	root := realTempDir(t)
+	write(t, root, "old/note.md")
+	var gate sync.RWMutex
+	gate.Lock()
+	w := startWatching(t, root, func() { gate.RLock(); defer gate.RUnlock() })
+	write(t, root, "holds up the events.md")
+	check(t, os.Rename(filepath.Join(root, "old"), filepath.Join(root, "new")))
+	check(t, os.RemoveAll(filepath.Join(root, "new")))
+	write(t, root, "new/deep/note.md")
+	gate.Unlock()
+	await(t, "the new folder is watched", func() bool { return w.covers(filepath.Join(root, "new/deep")) })
+}
+
+func TestRootMayComeLaterAndBeRelinked(t *testing.T) {
+	root := filepath.Join(realTempDir(t), "root")
+	for range 2 {
+		w, target := startWatching(t, root, func() {}), realTempDir(t)
+		if w.rootsMoved() {
+			t.Fatal("an untouched root has moved")
+		}
+		write(t, target, "deep/note.md")
+		os.Remove(root)
+		if check(t, os.Symlink(target, root)); !w.rootsMoved() {
+			t.Fatal("the new root is not noticed")
+		}
+		expectNoticed(t, root, "deep/note.md")
+	}
+}
+
+func TestNoiseAndLinksAreNotWatched(t *testing.T) {
+	root := realTempDir(t)
+	write(t, root, "node_modules/x/index.js")
+	write(t, root, ".obsidian/app.json")
+	check(t, os.Symlink(realTempDir(t), filepath.Join(root, "link")))
+	var events atomic.Int64
+	w := startWatching(t, root, func() { events.Add(1) })
+	for _, name := range []string{"node_modules/x/index.js", ".git/HEAD", ".obsidian/workspace.json", ".note.md.swp", "link/note.md"} {
+		write(t, root, name)
+	}
+	// Events come in order, so this folder's is the last.
+	last := filepath.Join(root, "last")
+	check(t, os.Mkdir(last, 0o755))
+	await(t, "the last folder is noticed", func() bool { return w.covers(last) && events.Load() > 0 })
+	if w.covers(filepath.Join(root, ".git")) || w.covers(filepath.Join(root, "node_modules")) {
+		t.Errorf("it watches %v", w.notify.WatchList())
+	}
+	if w.close(); events.Load() != 1 {
+		t.Errorf("%d events, want only the last folder's", events.Load())
+	}
+}
+
+func TestOverflowMakesTheWatchesStale(t *testing.T) {
+	limit, _ := os.ReadFile("/proc/sys/fs/inotify/max_queued_events")
+	queue, err := strconv.Atoi(strings.TrimSpace(string(limit)))
+	if err != nil || queue > 1<<17 {
+		t.Skip("needs an inotify queue that is small enough to fill")
+	}
+	root := realTempDir(t)
+	write(t, root, "0")
+	write(t, root, "1")
+	var gate sync.RWMutex
+	gate.Lock()
+	w := startWatching(t, root, func() { gate.RLock(); defer gate.RUnlock() })
+	// Two files take turns, since the kernel folds equal events. fsnotify has read up to 4,096 ahead.
+	for i := range queue + 5000 {
+		if err := os.Chmod(filepath.Join(root, strconv.Itoa(i%2)), 0o600); err != nil {
+			t.Error(err)
+			break
+		}
+	}
+	gate.Unlock()
+	await(t, "the watches are stale", w.isStale)
+}
