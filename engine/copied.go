@@ -36,6 +36,34 @@ func (v *Vault) here() birthplace {
 	return place
 }
 
+func (p birthplace) onOtherHost(here birthplace) bool {
+	return p.Host != "" && here.Host != "" && p.Host != here.Host
+}
+
+func (p birthplace) inOtherFolder(here birthplace) bool {
+	return p.Dir != "" && fsutil.Resolve(p.Dir) != here.Dir
+}
+
+func (p birthplace) holdsVault() bool {
+	_, err := os.Stat(filepath.Join(p.Dir, "coffer.db"))
+	return err == nil
+}
+
+// followMove takes the birthplace along with a vault that was moved. Otherwise a new
+// vault in the old place would pass for its original, and a later copy would go unnoticed.
+func (v *Vault) followMove(ctx context.Context) error {
+	self, err := v.identity(ctx)
+	here, born := v.here(), self.Born
+	if err != nil || born.onOtherHost(here) || !born.inOtherFolder(here) || born.holdsVault() {
+		return err
+	}
+	_, err = identityRecord.Update(ctx, v.state, self, func(self *identity) error {
+		self.Born = here
+		return nil
+	})
+	return err
+}
+
 // sharesID reports whether this vault is a copy of another, or has met its copy. One that was only moved is neither.
 func (v *Vault) sharesID(ctx context.Context) (bool, error) {
 	self, err := v.identity(ctx)
@@ -43,8 +71,7 @@ func (v *Vault) sharesID(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	here, born := v.here(), self.Born
-	_, originalErr := os.Stat(filepath.Join(born.Dir, "coffer.db"))
-	if born.Host != here.Host && born.Host != "" && here.Host != "" || fsutil.Resolve(born.Dir) != here.Dir && born.Dir != "" && originalErr == nil {
+	if born.onOtherHost(here) || born.inOtherFolder(here) && born.holdsVault() {
 		return true, nil
 	}
 	seen, err := sharedIDRecord.Load(ctx, v.state, time.Time{})
@@ -53,6 +80,9 @@ func (v *Vault) sharesID(ctx context.Context) (bool, error) {
 
 // noteMachines remembers what a pass saw of other machines. A newcomer is most likely the copy under its new id.
 func (v *Vault) noteMachines(ctx context.Context, seen area.Sightings) error {
+	if err := v.followMove(ctx); err != nil {
+		return err
+	}
 	switch {
 	case seen.Newcomer:
 		return sharedIDRecord.Save(ctx, v.state, time.Time{})
