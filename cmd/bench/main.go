@@ -1,23 +1,27 @@
-// Command bench times whole coffer processes beside a plain git loop, on a generated vault.
+// Command bench times whole coffer processes beside a plain git loop and unison, on a generated vault.
 //
-//	go run ./cmd/bench -notes 10000
+//	go run ./cmd/bench -notes 10000 [peers] [daemon] [large] [ageing]
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"text/tabwriter"
-	"time"
 )
 
 type settings struct {
-	notes, rounds, runs int
-	coffer              string
+	notes, rounds, runs, syncs int
+	coffer                     string
+}
+
+type bench struct {
+	settings
+	out io.Writer
 }
 
 func main() {
@@ -25,15 +29,20 @@ func main() {
 	flag.IntVar(&s.notes, "notes", 10_000, "notes in the vault")
 	flag.IntVar(&s.rounds, "rounds", 3, "fresh vaults for the first publish and the join")
 	flag.IntVar(&s.runs, "runs", 21, "idle and one-edit runs")
+	flag.IntVar(&s.syncs, "syncs", 10_000, "one-edit syncs by which a vault is aged")
 	flag.StringVar(&s.coffer, "coffer", "", "the binary to time, instead of building one")
 	flag.Parse()
-	if err := measure(s, os.Stdout); err != nil {
+	parts := flag.Args()
+	if len(parts) == 0 {
+		parts = []string{"peers"}
+	}
+	if err := measure(s, parts, os.Stdout); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func measure(s settings, out io.Writer) error {
+func measure(s settings, parts []string, out io.Writer) error {
 	dir, err := os.MkdirTemp("", "coffer-bench-")
 	if err != nil {
 		return err
@@ -47,25 +56,18 @@ func measure(s settings, out io.Writer) error {
 			return fmt.Errorf("building coffer: %w\n%s", err, output)
 		}
 	}
-	b := &bench{settings: s, tools: []tool{cofferTool(s.coffer), gitTool()}, times: map[sample][]time.Duration{}}
-	for round := range s.rounds {
-		if err := b.round(filepath.Join(dir, fmt.Sprint(round)), round == s.rounds-1); err != nil {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	b := &bench{settings: s, out: table}
+	for _, name := range parts {
+		part := map[string]func(dir string) error{"peers": b.peers, "daemon": b.daemon, "large": b.large, "ageing": b.ageing}[name]
+		if part == nil {
+			return fmt.Errorf("%q is not peers, daemon, large or ageing", name)
+		}
+		if err := errors.Join(part(filepath.Join(dir, name)), table.Flush()); err != nil {
 			return err
 		}
 	}
-	return b.print(out)
+	return nil
 }
 
-func (b *bench) print(out io.Writer) error {
-	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(w, "%d notes, medians\tcoffer\tgit\tcoffer ÷ git\n", b.notes)
-	for _, name := range cases {
-		ours, git := median(b.times[sample{name, "coffer"}]), median(b.times[sample{name, "git"}])
-		fmt.Fprintf(w, "%s\t%v\t%v\t%.2f\n", name, ours.Round(time.Millisecond), git.Round(time.Millisecond), ours.Seconds()/git.Seconds())
-	}
-	return w.Flush()
-}
-
-func median(times []time.Duration) time.Duration {
-	return slices.Sorted(slices.Values(times))[len(times)/2]
-}
+func (b *bench) row(format string, args ...any) { fmt.Fprintf(b.out, format+"\n", args...) }

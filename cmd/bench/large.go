@@ -1,0 +1,43 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+)
+
+const (
+	largeFiles     = 20
+	largeFileBytes = 90 << 20
+)
+
+// large measures the memory that a vault of large, incompressible files takes.
+func (b *bench) large(dir string) error {
+	s := &site{tool: cofferTool(b.coffer), label: "coffer", dir: dir}
+	if err := os.MkdirAll(s.notes("a"), 0o755); err != nil {
+		return err
+	}
+	noise := rand.NewChaCha8([32]byte{})
+	for i := range largeFiles {
+		file, err := os.Create(filepath.Join(s.notes("a"), fmt.Sprintf("%d.bin", i)))
+		if err != nil {
+			return err
+		}
+		_, err = io.CopyN(file, noise, largeFileBytes)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return err
+		}
+	}
+	results := samples{}
+	if err := results.connect([]*site{s}); err != nil {
+		return err
+	}
+	b.row("%d files of %d MB\ttime\tpeak memory", largeFiles, largeFileBytes>>20)
+	for _, name := range []string{publishCase, joinCase} {
+		b.row("%s\t%v\t%d MB", name, results.of(name, s.label), results.of(name, s.label).peak>>20)
+	}
+	return nil
+}

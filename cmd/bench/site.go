@@ -1,0 +1,69 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// site is one tool's two homes and its remote.
+type site struct {
+	tool
+	label, dir string
+	peak       int64
+}
+
+func (s *site) home(machine string) string  { return filepath.Join(s.dir, machine) }
+func (s *site) root(machine string) string  { return filepath.Join(s.home(machine), s.vault) }
+func (s *site) notes(machine string) string { return filepath.Join(s.root(machine), "knowledge") }
+func (s *site) remotePath() string          { return filepath.Join(s.dir, "remote.git") }
+func (s *site) remote() string              { return "file://" + s.remotePath() }
+
+func (s *site) run(machine string, commands script) error {
+	for _, args := range commands {
+		cmd := exec.Command(args[0], args[1:]...)
+		cmd.Env = []string{
+			"PATH=" + os.Getenv("PATH"), "HOME=" + s.home(machine), "GIT_CONFIG_NOSYSTEM=1",
+			"GIT_AUTHOR_NAME=bench", "GIT_AUTHOR_EMAIL=bench@example.invalid", "GIT_COMMITTER_NAME=bench", "GIT_COMMITTER_EMAIL=bench@example.invalid",
+		}
+		if output, err := cmd.CombinedOutput(); err != nil && !strings.Contains(string(output), "nothing to commit") {
+			return fmt.Errorf("%s: %w\n%s", strings.Join(args, " "), err, output)
+		}
+		s.peak = max(s.peak, peakMemory(cmd.ProcessState))
+	}
+	return nil
+}
+
+func (s *site) syncBoth() error {
+	if err := s.run("a", s.sync(s, "a")); err != nil {
+		return err
+	}
+	return s.run("b", s.sync(s, "b"))
+}
+
+func (s *site) edit(note int) error {
+	content, err := os.ReadFile(notePath(s.notes("a"), note))
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(notePath(s.notes("a"), note), append(content, "One more line.\n"...), 0o644)
+}
+
+func (s *site) arrived(note int) bool {
+	sent, sentErr := os.ReadFile(notePath(s.notes("a"), note))
+	received, receivedErr := os.ReadFile(notePath(s.notes("b"), note))
+	return sentErr == nil && receivedErr == nil && bytes.Equal(sent, received)
+}
+
+func (s *site) editAndCarry(note int) error {
+	if err := s.edit(note); err != nil {
+		return err
+	}
+	if err := s.syncBoth(); err != nil || s.arrived(note) {
+		return err
+	}
+	return fmt.Errorf("note %d did not arrive", note)
+}
