@@ -34,6 +34,7 @@ type examination struct {
 	check     string
 	findings  []Finding
 	linkFlaws []hooks.Flaw // found along with the agents'
+	examined  bool         // that search came to its end
 }
 
 func (e *examination) note(level Level, fix, format string, args ...any) {

@@ -165,10 +165,14 @@ func (e *examination) agents(ctx context.Context) (string, error) {
 	var flaws []hooks.Flaw
 	flaws, e.linkFlaws, err = host.Examine(ctx, registry)
 	e.noteFlaws(flaws)
+	e.examined = err == nil
 	return "every registered one has its entry and its skills", err
 }
 
 func (e *examination) links(context.Context) (string, error) {
+	if !e.examined {
+		e.note(Warning, "mend the finding about agents, then: coffer doctor", "they could not be checked")
+	}
 	e.noteFlaws(e.linkFlaws)
 	return "every one is in place", nil
 }

@@ -19,21 +19,7 @@ import (
 // Restore brings back a file or a folder as it was at a commit or a time. With at empty,
 // a file goes back one version, a folder regains what it last lost, and a held tree is refilled.
 func (v *Vault) Restore(ctx context.Context, path, at string, opts SyncOptions) (*Report, error) {
-	var edits []workspace.Edit
-	err := v.withPast(ctx, func(past history.Past) error {
-		if !past.Areas.IsContent(path) {
-			return errNotInVault(path)
-		}
-		if at == "" {
-			_, err := past.Holding(path)
-			return err
-		}
-		commit, err := past.Point(at, v.opts.Now())
-		if err == nil {
-			edits, err = past.At(commit, path)
-		}
-		return err
-	})
+	edits, err := v.versionsAt(ctx, path, at)
 	if err != nil {
 		return nil, err
 	}
@@ -42,22 +28,45 @@ func (v *Vault) Restore(ctx context.Context, path, at string, opts SyncOptions) 
 		return nil, err
 	}
 	tree, _, _ := strings.Cut(path, "/")
+	var obstacles []string
 	req := request{SyncOptions: opts, refill: []string{tree}}
-	req.amend = func(_ context.Context, rules merge.Rules, head workspace.ID) (string, []workspace.Edit, error) {
-		if at != "" || slices.Contains(status.HeldTrees, tree) {
-			return "Restore " + path, edits, nil
-		}
+	req.amend = func(_ context.Context, rules merge.Rules, head workspace.ID) (_ string, free []workspace.Edit, err error) {
 		past, err := pastOf(rules.Repo, rules.Areas, head)
-		if err == nil {
+		if err == nil && at == "" && !slices.Contains(status.HeldTrees, tree) {
 			edits, err = past.Previous(path)
 		}
-		return "Restore " + path, edits, err
+		if err == nil {
+			free, obstacles, err = past.Unblocked(edits)
+		}
+		return "Restore " + path, free, err
 	}
 	report, err := v.sync(ctx, req)
-	if err == nil && report.Err == nil && len(edits)+len(report.Received) == 0 {
+	if err != nil {
+		return nil, err
+	}
+	for _, obstacle := range obstacles {
+		report.Notes = append(report.Notes, obstacle+" is in the way, and stays as it is; rename it, then restore again")
+	}
+	if report.Err == nil && len(edits)+len(report.Received) == 0 {
 		report.Notes = append(report.Notes, path+" has no earlier version and has lost nothing; --at names a point to go back to")
 	}
-	return report, err
+	return report, nil
+}
+
+// versionsAt returns the edits that go back to a point. Without one, it only checks that path has a past.
+func (v *Vault) versionsAt(ctx context.Context, path, at string) (edits []workspace.Edit, err error) {
+	err = v.withPast(ctx, func(past history.Past) (err error) {
+		switch {
+		case !past.Areas.IsContent(path):
+			err = errNotInVault(path)
+		case at == "":
+			_, err = past.Holding(path)
+		default:
+			edits, err = past.At(path, at, v.opts.Now())
+		}
+		return err
+	})
+	return edits, err
 }
 
 // RestoreConflict brings back the version that lost a conflict. The start of its id is enough.

@@ -36,6 +36,9 @@ func syncLog(c *call) (err error) {
 	if c.flags.IsSet("limit") {
 		filter.Limit = c.flags.Int("limit")
 	}
+	if filter.Limit < 0 {
+		return usageError(c.path, "--limit cannot be negative")
+	}
 	if filter.Path, err = c.optionalPath(); err != nil {
 		return err
 	}
@@ -82,6 +85,9 @@ func diffCommand() command {
 }
 
 func syncDiff(c *call) error {
+	if c.flags.IsSet("conflict") && len(c.args) > 0 {
+		return usageError(c.path, "%s takes a PATH or --conflict ID, not both", c.path)
+	}
 	path, err := c.optionalPath()
 	if err != nil {
 		return err

@@ -2,10 +2,7 @@
 package history
 
 import (
-	"regexp"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/coffer-sync/coffer/engine/internal/area"
 	"github.com/coffer-sync/coffer/engine/internal/merge"
@@ -54,42 +51,6 @@ func (p Past) Commit(prefix string) (*workspace.Commit, error) {
 		return nil, fault.New(fault.NotFound, "no commit begins with %q", prefix).WithHint("list the commits: coffer sync log")
 	}
 	return nil, fault.New(fault.Usage, "%q is too short to name one commit", prefix).WithHint("type more of its id")
-}
-
-// Point finds the commit that text names: by its id, or as the last one at a time.
-func (p Past) Point(text string, now time.Time) (*workspace.Commit, error) {
-	at, isTime := parseTime(text, now)
-	if !isTime {
-		if strings.Trim(strings.ToLower(text), "0123456789abcdef") != "" {
-			return nil, fault.New(fault.Usage, "%q is neither a commit nor a time", text).
-				WithHint(`write a time as 2026-07-10, "2026-07-10 14:30", or as an age: 90m, 3h, 2d`)
-		}
-		return p.Commit(text)
-	}
-	found, err := p.first(func(c *workspace.Commit) (bool, error) { return !c.Time.After(at), nil })
-	if err == nil && found == nil {
-		err = fault.New(fault.NotFound, "the vault has no history as old as %s", at.Format(time.DateTime)).WithHint("list the commits: coffer sync log")
-	}
-	return found, err
-}
-
-// parseTime reads a moment in now's zone. A date alone means the end of that day.
-func parseTime(text string, now time.Time) (time.Time, bool) {
-	// At most three digits, as "1234d" is also the start of a commit id.
-	if age := regexp.MustCompile(`^(\d{1,3}) ?([smhdw])( ago)?$`).FindStringSubmatch(text); age != nil {
-		units := map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour, "w": 7 * 24 * time.Hour}
-		count, _ := strconv.Atoi(age[1])
-		return now.Add(-time.Duration(count) * units[age[2]]), true
-	}
-	if day, err := time.ParseInLocation(time.DateOnly, text, now.Location()); err == nil {
-		return day.AddDate(0, 0, 1).Add(-time.Second), true
-	}
-	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
-		if at, err := time.ParseInLocation(layout, text, now.Location()); err == nil {
-			return at, true
-		}
-	}
-	return time.Time{}, false
 }
 
 // Changes returns what a commit changed of the vault's content. A merge changes nothing of its own.

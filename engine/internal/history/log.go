@@ -9,7 +9,7 @@ import (
 
 // Filter narrows a log.
 type Filter struct {
-	// Path is a file or a folder; empty means everything.
+	// Path is a file, a folder, or a resource with its belongings; empty means everything.
 	Path string
 	// Deleted keeps only the deletions of what is still gone.
 	Deleted bool
@@ -28,17 +28,19 @@ func (p Past) Log(filter Filter) (entries []Entry, err error) {
 	if err != nil {
 		return nil, err
 	}
+	paths := append(p.Areas.Belongings(filter.Path), filter.Path)
 	err = p.Repo.Walk(p.Heads, func(c *workspace.Commit) (bool, error) {
 		// The commits that a join or a squash stands in for tell it better, where they are still here.
 		if replaced := !c.Replaces.IsZero() && slices.Contains(p.Heads, c.Replaces); replaced {
 			return true, nil
 		}
-		if touches, err := p.touches(c, filter.Path); err != nil || !touches {
+		if touches, err := p.touchesAny(c, paths); err != nil || !touches {
 			return true, err
 		}
 		changes, err := p.Changes(c)
 		changes = slices.DeleteFunc(changes, func(change workspace.Change) bool {
-			if filter.Path != "" && !area.Within(change.Path, filter.Path) || filter.Deleted && change.To.Exists() {
+			asked := slices.ContainsFunc(paths, func(path string) bool { return path == "" || area.Within(change.Path, path) })
+			if !asked || filter.Deleted && change.To.Exists() {
 				return true
 			}
 			now, _ := p.Repo.File(head, change.Path) // the head has been read
@@ -50,6 +52,15 @@ func (p Past) Log(filter Filter) (entries []Entry, err error) {
 		return filter.Limit <= 0 || len(entries) < filter.Limit, err
 	})
 	return entries, err
+}
+
+func (p Past) touchesAny(c *workspace.Commit, paths []string) (bool, error) {
+	for _, path := range paths {
+		if touches, err := p.touches(c, path); err != nil || touches {
+			return touches, err
+		}
+	}
+	return false, nil
 }
 
 // touches spares the whole difference of a commit that leaves path alone.

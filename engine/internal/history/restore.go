@@ -2,6 +2,7 @@ package history
 
 import (
 	"context"
+	"path"
 	"slices"
 
 	"github.com/coffer-sync/coffer/engine/internal/area"
@@ -9,16 +10,6 @@ import (
 	"github.com/coffer-sync/coffer/internal/fault"
 	"github.com/coffer-sync/coffer/workspace"
 )
-
-// At returns the edits that give the files at or under path their versions in a commit.
-// Files that were added since then stay.
-func (p Past) At(commit *workspace.Commit, path string) ([]workspace.Edit, error) {
-	edits, err := filesAt(p.Repo, commit.Tree, path)
-	if err == nil && len(edits) == 0 {
-		err = fault.New(fault.NotFound, "%s did not exist at commit %s", path, ShortID(commit.ID)).WithHint("see when it did: coffer sync log %s", path)
-	}
-	return edits, err
-}
 
 // Previous returns the edits that take a file back one version, or that bring back what
 // a folder lost in its latest deletion.
@@ -104,6 +95,37 @@ func (p Past) lostFrom(c *workspace.Commit, head workspace.ID, wanted func(path 
 		}
 	}
 	return lost, nil
+}
+
+// Unblocked leaves out the edits that would replace a folder of the head by a file, or a file
+// by a folder, as that deletes later work. It returns the paths that are in their way.
+func (p Past) Unblocked(edits []workspace.Edit) (free []workspace.Edit, obstacles []string, err error) {
+	head, err := p.Repo.TreeOf(p.Heads[0])
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, edit := range edits {
+		if obstacle, err := p.obstacle(head, edit.Path); err != nil {
+			return nil, nil, err
+		} else if obstacle == "" {
+			free = append(free, edit)
+		} else if !slices.Contains(obstacles, obstacle) {
+			obstacles = append(obstacles, obstacle)
+		}
+	}
+	return free, obstacles, nil
+}
+
+func (p Past) obstacle(head workspace.ID, file string) (string, error) {
+	if folder, err := p.Repo.Folder(head, file); err != nil || !folder.IsZero() {
+		return file, err
+	}
+	for above := path.Dir(file); above != "."; above = path.Dir(above) {
+		if entry, err := p.Repo.File(head, above); err != nil || entry.Exists() {
+			return above, err
+		}
+	}
+	return "", nil
 }
 
 // CheckUndoable refuses a commit that has no single state before it.

@@ -1,0 +1,127 @@
+package history
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/workspace"
+)
+
+// At returns the edits that give what is at or under path its versions at a commit or a time.
+// A resource takes its belongings along. Files that were added since then stay.
+func (p Past) At(path, point string, now time.Time) ([]workspace.Edit, error) {
+	tips, err := p.tips(point, now)
+	if err != nil {
+		return nil, err
+	}
+	edits, err := p.latestFiles(tips, path)
+	if err == nil && len(edits) == 0 {
+		return nil, fault.New(fault.NotFound, "%s did not exist at %s", path, point).WithHint("see when it did: coffer sync log %s", path)
+	}
+	for _, belonging := range p.Areas.Belongings(path) {
+		if err == nil {
+			var more []workspace.Edit
+			more, err = p.latestFiles(tips, belonging)
+			edits = append(edits, more...)
+		}
+	}
+	return edits, err
+}
+
+// tips returns the commit that text names, or those that were the latest at the time that it names.
+func (p Past) tips(text string, now time.Time) ([]*workspace.Commit, error) {
+	if at, isTime := parseTime(text, now); isTime {
+		return p.tipsAt(at)
+	}
+	if strings.Trim(strings.ToLower(text), "0123456789abcdef") != "" {
+		return nil, fault.New(fault.Usage, "%q is neither a commit nor a time", text).
+			WithHint(`write a time as 2026-07-10, "2026-07-10 14:30", or as an age: 90m, 3h, 2d`)
+	}
+	commit, err := p.Commit(text)
+	return []*workspace.Commit{commit}, err
+}
+
+// tipsAt returns the commits that had no successor at a time, newest first. There are several
+// if a machine was offline, and then the newest may well hold the stalest files.
+func (p Past) tipsAt(at time.Time) (tips []*workspace.Commit, err error) {
+	succeeded := map[workspace.ID]bool{}
+	err = p.Repo.Walk(p.Heads, func(c *workspace.Commit) (bool, error) {
+		if !c.Time.After(at) {
+			tips, succeeded[c.Replaces] = append(tips, c), true
+			for _, parent := range c.Parents {
+				succeeded[parent] = true
+			}
+		}
+		return true, nil
+	})
+	if err == nil && len(tips) == 0 {
+		err = fault.New(fault.NotFound, "the vault has no history as old as %s", at.Format(time.DateTime)).WithHint("list the commits: coffer sync log")
+	}
+	return slices.DeleteFunc(tips, func(c *workspace.Commit) bool { return succeeded[c.ID] }), err
+}
+
+// latestFiles returns the files at or under path, each as the tip that wrote it last has it.
+func (p Past) latestFiles(tips []*workspace.Commit, path string) (edits []workspace.Edit, err error) {
+	versions := map[string][]workspace.Entry{} // one for each tip
+	for i, tip := range tips {
+		files, err := filesAt(p.Repo, tip.Tree, path)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			if versions[file.Path] == nil {
+				versions[file.Path] = make([]workspace.Entry, len(tips))
+			}
+			versions[file.Path][i] = file.Entry
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(versions)) {
+		if latest, err := p.latestVersion(tips, name, versions[name]); err != nil {
+			return nil, err
+		} else if latest.Exists() {
+			edits = append(edits, workspace.Edit{Path: name, Entry: latest})
+		}
+	}
+	return edits, nil
+}
+
+func (p Past) latestVersion(tips []*workspace.Commit, path string, versions []workspace.Entry) (latest workspace.Entry, err error) {
+	if len(slices.Compact(slices.Clone(versions))) == 1 {
+		return versions[0], nil
+	}
+	var written time.Time
+	for i, tip := range tips {
+		writer, err := p.Repo.Writer(tip.ID, path)
+		if err != nil {
+			return latest, err
+		}
+		if neverHad := !versions[i].Exists() && len(writer.Parents) == 0; !neverHad && writer.Time.After(written) {
+			latest, written = versions[i], writer.Time
+		}
+	}
+	return latest, nil
+}
+
+// parseTime reads a moment in now's zone. A date alone means the end of that day.
+func parseTime(text string, now time.Time) (time.Time, bool) {
+	// At most three digits, as "1234d" is also the start of a commit id.
+	if age := regexp.MustCompile(`^(\d{1,3}) ?([smhdw])( ago)?$`).FindStringSubmatch(text); age != nil {
+		units := map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour, "w": 7 * 24 * time.Hour}
+		count, _ := strconv.Atoi(age[1])
+		return now.Add(-time.Duration(count) * units[age[2]]), true
+	}
+	if day, err := time.ParseInLocation(time.DateOnly, text, now.Location()); err == nil {
+		return day.AddDate(0, 0, 1).Add(-time.Second), true
+	}
+	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
+		if at, err := time.ParseInLocation(layout, text, now.Location()); err == nil {
+			return at, true
+		}
+	}
+	return time.Time{}, false
+}
