@@ -137,7 +137,7 @@ func withBody[T any](answer func(*http.Request, T) (any, error)) endpoint {
 		decoder.DisallowUnknownFields()
 		if err := decoder.Decode(&request); err != nil && !errors.Is(err, io.EOF) {
 			return nil, errBadBody("%s", strings.TrimPrefix(err.Error(), "json: "))
-		} else if decoder.More() {
+		} else if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
 			return nil, errBadBody("it holds more than one value")
 		}
 		return answer(r, request)

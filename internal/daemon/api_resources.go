@@ -14,7 +14,12 @@ func refOf(r *http.Request) resources.Ref {
 }
 
 func (a *api) listResources(r *http.Request) (any, error) {
-	list, err := a.vault.Resources(r.Context(), resources.Kind(r.URL.Query().Get("kind")))
+	// A misspelt kind must not pass for one that has no resources.
+	kind := resources.Kind(r.URL.Query().Get("kind"))
+	if err := kind.Check(); kind != "" && err != nil {
+		return nil, fault.New(fault.ConfigInvalid, "the kind is refused: %w", err).WithHint("see %s/openapi.yaml", apiPrefix)
+	}
+	list, err := a.vault.Resources(r.Context(), kind)
 	return map[string][]resources.Resource{"resources": list}, err
 }
 
@@ -44,7 +49,7 @@ func (a *api) patchResource(r *http.Request) (any, error) {
 		return nil, err
 	}
 	var given map[string]json.RawMessage
-	if json.Unmarshal(body, &given) != nil {
+	if json.Unmarshal(body, &given) != nil || given == nil {
 		return nil, errBadBody("it must be a JSON object")
 	}
 	return a.vault.Update(r.Context(), refOf(r), func(d *resources.Document) error { return d.Set(given) })
@@ -92,11 +97,21 @@ func (a *api) putOverride(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	return a.vault.SetOverride(r.Context(), refOf(r), unwrapped(patch))
+}
+
+// unwrapped leaves alone a patch that has a "patch" among other keys, which would otherwise be dropped.
+func unwrapped(body []byte) []byte {
 	var wrapper map[string]json.RawMessage
-	if json.Unmarshal(patch, &wrapper) == nil && wrapper["patch"] != nil {
-		patch = wrapper["patch"]
+	if json.Unmarshal(body, &wrapper) != nil {
+		return body
 	}
-	return a.vault.SetOverride(r.Context(), refOf(r), patch)
+	delete(wrapper, "kind")
+	delete(wrapper, "name")
+	if patch := wrapper["patch"]; patch != nil && len(wrapper) == 1 {
+		return patch
+	}
+	return body
 }
 
 func (a *api) deleteOverride(r *http.Request) (any, error) {

@@ -1,1 +1,405 @@
 openapi: 3.0.3
+info:
+  title: coffer
+  version: "1"
+  description: One vault's daemon, on loopback. Lists are never null. Later versions may add fields to answers.
+servers:
+  - url: http://127.0.0.1:{port}/api/v1
+    variables:
+      port: {default: "0", description: The port in daemon.json.}
+security:
+  - token: []
+
+paths:
+  /sync/config:
+    get:
+      summary: This machine's settings
+      responses:
+        "200": {$ref: "#/components/responses/Config"}
+        default: &error {$ref: "#/components/responses/Error"}
+    put:
+      summary: Change the settings that are given; a new remote must answer first
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/ConfigChange"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Config"}
+        default: *error
+  /sync/status:
+    get:
+      summary: How sync stands, without using the network
+      responses:
+        "200": {description: The status, content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}}
+        default: *error
+  /sync/run:
+    post:
+      summary: Sync now, unless a run is under way
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                pull: {type: boolean, default: true}
+                push: {type: boolean, default: true}
+                confirm_deletes: {type: boolean, default: false, description: Send the deletions of held trees.}
+      responses: &run
+        "200": {$ref: "#/components/responses/Run"}
+        default: {$ref: "#/components/responses/RunError"}
+  /sync/resolve:
+    post:
+      summary: Settle a file against a folder, and sync
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [strategy]
+              properties:
+                strategy: {type: string, enum: [ours, theirs, resolved]}
+                paths: &strings {$ref: "#/components/schemas/Strings"}
+      responses: *run
+  /sync/machines:
+    get: &machines
+      summary: The machines, this one first
+      responses:
+        "200":
+          description: The machines
+          content:
+            application/json:
+              schema: {type: object, required: [machines], properties: {machines: {type: array, items: {$ref: "#/components/schemas/Machine"}}}}
+        default: *error
+  /sync/machine:
+    put:
+      summary: Rename this machine
+      requestBody:
+        required: true
+        content: {application/json: {schema: {type: object, required: [display_name], properties: {display_name: {type: string}}}}}
+      responses:
+        "200": {description: This machine, content: {application/json: {schema: {$ref: "#/components/schemas/Machine"}}}}
+        default: *error
+  /sync/overrides:
+    get:
+      summary: This machine's overrides
+      responses:
+        "200":
+          description: The overrides
+          content:
+            application/json:
+              schema: {type: object, required: [overrides], properties: {overrides: {type: array, items: {$ref: "#/components/schemas/Override"}}}}
+        default: *error
+  /sync/overrides/{kind}/{name}:
+    parameters: &ref
+      - {name: kind, in: path, required: true, schema: {$ref: "#/components/schemas/Kind"}}
+      - {name: name, in: path, required: true, schema: {type: string}}
+    put:
+      summary: Replace this machine's patch of a resource's config
+      requestBody:
+        required: true
+        description: An RFC 7386 patch, by itself or as the value of "patch".
+        content: {application/json: {schema: &free {$ref: "#/components/schemas/FreeForm"}}}
+      responses:
+        "200": {description: The override, content: {application/json: {schema: {$ref: "#/components/schemas/Override"}}}}
+        default: *error
+    delete:
+      summary: Drop this machine's patch
+      responses:
+        "200": {description: The resource that had it, content: {application/json: {schema: {$ref: "#/components/schemas/Ref"}}}}
+        default: *error
+  /sync/key/export:
+    post:
+      summary: The master key, which is made if the vault needs no other
+      responses:
+        "200":
+          description: The key
+          content:
+            application/json:
+              schema: {type: object, required: [key, fingerprint], properties: {key: {type: string}, fingerprint: {type: string}}}
+        default: *error
+  /sync/key/import:
+    post:
+      summary: Install a master key
+      requestBody:
+        required: true
+        content: {application/json: {schema: {type: object, required: [key], properties: {key: {type: string}}}}}
+      responses:
+        "200":
+          description: What the import did
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [fingerprint, backup, reencrypted]
+                properties:
+                  fingerprint: {type: string}
+                  backup: {type: string, description: Where a replaced key went; otherwise empty.}
+                  reencrypted: *strings
+        default: *error
+  /sync/key/fingerprint:
+    get:
+      summary: The master key's fingerprint
+      responses:
+        "200":
+          description: Null without a key
+          content: {application/json: {schema: {type: object, required: [fingerprint], properties: {fingerprint: {type: string, nullable: true}}}}}
+        default: *error
+  /machines:
+    get: *machines
+  /machines/{id}/slice:
+    get:
+      summary: What should be active on a machine
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}, description: 'An id, a unique name or "this".'}
+      responses:
+        "200": {description: The slice, content: {application/json: {schema: {$ref: "#/components/schemas/Slice"}}}}
+        default: *error
+  /resources:
+    get:
+      summary: The resources, of every kind or of one
+      parameters:
+        - {name: kind, in: query, schema: {$ref: "#/components/schemas/Kind"}}
+      responses:
+        "200":
+          description: The resources
+          content:
+            application/json:
+              schema: {type: object, required: [resources], properties: {resources: {type: array, items: {$ref: "#/components/schemas/Resource"}}}}
+        default: *error
+    post:
+      summary: Create a resource
+      requestBody:
+        required: true
+        content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/Ref"}, {$ref: "#/components/schemas/Fields"}]}}}
+      responses:
+        "201": {$ref: "#/components/responses/Written"}
+        default: *error
+  /resources/{kind}/{name}:
+    parameters: *ref
+    get:
+      summary: One resource
+      responses:
+        "200": {description: The resource, content: {application/json: {schema: {$ref: "#/components/schemas/Resource"}}}}
+        default: *error
+    patch:
+      summary: Replace the shared fields that are given, each whole
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Fields"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Written"}
+        default: *error
+    delete:
+      summary: Delete a resource on every machine
+      responses:
+        "200":
+          description: Its KIND:NAME
+          content: {application/json: {schema: {type: object, required: [removed], properties: {removed: {type: string}}}}}
+        default: *error
+  /resources/{kind}/{name}/scope:
+    parameters: *ref
+    get:
+      summary: Where a resource is active
+      responses: &scoped
+        "200":
+          description: The scope
+          content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/Ref"}, {$ref: "#/components/schemas/Scoped"}]}}}
+        default: *error
+    put:
+      summary: Replace the scope
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Scoped"}}}}
+      responses: *scoped
+  /daemon/stop:
+    post:
+      summary: Stop the daemon
+      responses:
+        "200": {description: It is stopping, content: {application/json: {schema: {type: object, maxProperties: 0}}}}
+        default: *error
+  /tickets:
+    post:
+      summary: Make a ticket that is worth the token once, within two minutes
+      responses:
+        "200": {description: The ticket, content: {application/json: {schema: {$ref: "#/components/schemas/Ticket"}}}}
+        default: *error
+  /session:
+    post:
+      summary: Exchange a ticket for the token
+      security: []
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Ticket"}}}}
+      responses:
+        "200": {description: The token, content: {application/json: {schema: {type: object, required: [token], properties: {token: {type: string}}}}}}
+        default: *error
+  /openapi.yaml:
+    get:
+      summary: This file
+      responses:
+        "200": {description: This file, content: {application/yaml: {schema: {type: string}}}}
+        default: *error
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: The token in daemon.json.}
+
+  responses:
+    Config:
+      description: The settings
+      content:
+        application/json:
+          schema:
+            allOf: [{$ref: "#/components/schemas/ConfigChange"}]
+            required: [remote, branch, enabled, auto, interval_seconds, poll_remote_seconds, quiet_seconds, max_file_mb]
+    Written:
+      description: The resource as it now is
+      content:
+        application/json:
+          schema:
+            allOf: [{$ref: "#/components/schemas/Resource"}]
+            required: [change, missing_credentials]
+            properties:
+              change: {type: string, enum: [added, modified, ""]}
+              missing_credentials: *strings
+    Run: {description: What the run did, content: {application/json: {schema: {$ref: "#/components/schemas/Report"}}}}
+    RunError:
+      description: An error. If a run began, and failed or waits for a person, its report is beside the error.
+      content:
+        application/json:
+          schema:
+            anyOf:
+              - {$ref: "#/components/schemas/Error"}
+              - allOf: [{$ref: "#/components/schemas/Error"}, {$ref: "#/components/schemas/Report"}]
+    Error: {description: An error, content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}}
+
+  schemas:
+    Strings: {type: array, items: {type: string}}
+    FreeForm: {type: object, additionalProperties: true}
+    Ticket: {type: object, required: [ticket], properties: {ticket: {type: string}}}
+    Error:
+      type: object
+      required: [error]
+      properties:
+        error:
+          type: object
+          required: [code, message, details]
+          properties:
+            code: {type: string, pattern: "^[A-Z_]+$", description: Stable; docs/rest.md lists the codes and their statuses.}
+            message: {type: string}
+            details:
+              type: object
+              required: [hint, advice]
+              properties:
+                hint: {type: string, description: "auth, not_found or network for an unreachable remote; otherwise the advice."}
+                advice: {type: string}
+    ConfigChange:
+      type: object
+      properties:
+        remote: {type: string}
+        branch: {type: string}
+        enabled: {type: boolean}
+        auto: {type: boolean}
+        interval_seconds: {type: integer, minimum: 5, maximum: 604800}
+        poll_remote_seconds: {type: integer, minimum: 5, maximum: 604800}
+        quiet_seconds: {type: integer, minimum: 1, maximum: 604800}
+        max_file_mb: {type: integer, minimum: 1, maximum: 1048576}
+    Summary:
+      type: object
+      required: [status, last_sync_at, last_error, error_hint, error_advice, conflict_paths, locked_refs, quarantined_refs, quarantine, held_trees, skipped, unseen_conflicts, notices]
+      properties:
+        status: {type: string, enum: [unconfigured, syncing, conflicted, error, credentials_locked, clean]}
+        last_sync_at: {type: string, format: date-time, nullable: true}
+        last_error: {type: string, nullable: true}
+        error_hint: {type: string, nullable: true, enum: [auth, not_found, network, null]}
+        error_advice: {type: string, nullable: true}
+        conflict_paths: *strings
+        locked_refs: *strings
+        quarantined_refs: *strings
+        quarantine:
+          type: array
+          items: {type: object, required: [ref, path, reason], properties: {ref: {type: string}, path: {type: string}, reason: {type: string}}}
+        held_trees: *strings
+        skipped:
+          type: array
+          items: {type: object, required: [path, reason], properties: {path: {type: string}, reason: {type: string}}}
+        unseen_conflicts: {type: integer}
+        notices: *strings
+    Status:
+      allOf: [{$ref: "#/components/schemas/Summary"}]
+      required: [remote, pending, adoptable, daemon]
+      properties:
+        remote: {type: string}
+        pending: {type: integer, description: How many paths are not on the remote yet.}
+        adoptable: *strings
+        daemon:
+          type: object
+          required: [running]
+          properties: {running: {type: boolean}, pid: {type: integer}, port: {type: integer}, polling_reason: {type: string}}
+    Report:
+      allOf: [{$ref: "#/components/schemas/Summary"}]
+      required: [sent, received, restored, from, conflicts, unsent, notes, dry_run]
+      properties:
+        sent: {type: array, items: {$ref: "#/components/schemas/Change"}}
+        received: {type: array, items: {$ref: "#/components/schemas/Change"}}
+        restored: {type: array, items: {$ref: "#/components/schemas/Change"}}
+        from: *strings
+        undo_commit: {type: string, description: The commit that made the received deletions.}
+        conflicts: {type: array, items: {$ref: "#/components/schemas/Conflict"}}
+        unsent: {type: integer}
+        notes: *strings
+        dry_run: {type: boolean}
+    Change:
+      type: object
+      required: [path, change]
+      properties: {path: {type: string}, change: {type: string, enum: [added, modified, deleted]}}
+    Conflict:
+      type: object
+      required: [id, path, at, winner, loser, winner_at, loser_at, won_here, lost_here, loser_deleted]
+      properties:
+        id: {type: string}
+        path: {type: string}
+        at: {type: string, format: date-time}
+        winner: {type: string}
+        loser: {type: string}
+        winner_at: {type: string, format: date-time}
+        loser_at: {type: string, format: date-time}
+        won_here: {type: boolean}
+        lost_here: {type: boolean}
+        loser_deleted: {type: boolean}
+    Machine:
+      type: object
+      required: [machine_id, display_name, platform, os_version, coffer_version, last_sync_at, is_local, key_fingerprint, stale, different_key]
+      properties:
+        machine_id: {type: string}
+        display_name: {type: string}
+        platform: {type: string}
+        os_version: {type: string}
+        coffer_version: {type: string}
+        last_sync_at: {type: string, format: date-time, nullable: true}
+        is_local: {type: boolean}
+        key_fingerprint: {type: string, nullable: true}
+        stale: {type: boolean}
+        different_key: {type: boolean}
+    Slice:
+      type: object
+      required: [machine, intent_only, agents, mcp_servers, skills, channels]
+      properties:
+        machine: {$ref: "#/components/schemas/Machine"}
+        intent_only: {type: boolean, description: "It is another machine's, and follows from the scopes alone."}
+        agents: {type: array, items: {$ref: "#/components/schemas/Presence"}}
+        mcp_servers: {type: array, items: {$ref: "#/components/schemas/Delivery"}}
+        skills: {type: array, items: {$ref: "#/components/schemas/Delivery"}}
+        channels: {type: array, items: {$ref: "#/components/schemas/Presence"}}
+    Presence: {type: object, required: [name, active], properties: {name: {type: string}, active: {type: boolean}}}
+    Delivery: {allOf: [{$ref: "#/components/schemas/Presence"}], required: [agents], properties: {agents: *strings}}
+    Kind: {type: string, enum: [mcp_server, skill, agent, channel, link, knowledge_base, memory]}
+    Ref: {type: object, required: [kind, name], properties: {kind: {$ref: "#/components/schemas/Kind"}, name: {type: string}}}
+    Scope:
+      type: object
+      nullable: true
+      description: From a machine's id, or "*", to its agents. Null is everywhere, and an empty object nowhere.
+      additionalProperties: {oneOf: [{type: string, enum: ["*"]}, *strings]}
+    Scoped: {type: object, required: [scope], properties: {scope: {$ref: "#/components/schemas/Scope"}}}
+    Fields:
+      type: object
+      description: What config holds depends on the kind; see docs/resources.md.
+      properties: {description: {type: string}, enabled: {type: boolean}, scope: {$ref: "#/components/schemas/Scope"}, config: *free}
+    Resource:
+      description: Its config is the one in effect on this machine, and shared_config the one that travels.
+      allOf: [{$ref: "#/components/schemas/Ref"}, {$ref: "#/components/schemas/Fields"}]
+      required: [description, enabled, scope, config, shared_config]
+      properties: {shared_config: *free}
+    Override: {allOf: [{$ref: "#/components/schemas/Ref"}], required: [patch], properties: {patch: *free}}
