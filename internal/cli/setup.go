@@ -5,6 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/coffer-sync/coffer/credentials"
 	"github.com/coffer-sync/coffer/engine"
 	"github.com/coffer-sync/coffer/internal/fault"
 )
@@ -37,13 +38,9 @@ type setupReport struct {
 
 // setup is made of steps that each do nothing when repeated.
 func setup(c *call) (err error) {
-	inWords := !c.flags.Bool("json")
 	if c.flags.IsSet("key") {
-		imported, err := c.installKey(c.flags.String("key"))
-		if err != nil {
+		if err := c.takeKey(c.flags.String("key")); err != nil {
 			return err
-		} else if inWords {
-			c.printImportedKey(imported)
 		}
 	}
 	var report setupReport
@@ -60,6 +57,37 @@ func setup(c *call) (err error) {
 		return err
 	}
 	return cmp.Or(c.show(report, func() { c.printSetup(report) }), exitFor(report.Report))
+}
+
+// takeKey imports the key only once both it and the remote have proved good, because
+// an import replaces this machine's key and encrypts its credentials anew.
+func (c *call) takeKey(source string) error {
+	key, err := c.readKey(source)
+	if err != nil {
+		return err
+	}
+	if _, err := credentials.ParseKey(key); err != nil {
+		return err
+	}
+	if _, err := c.vault.Configure(c.ctx, c.remoteChange()); err != nil {
+		return err
+	}
+	imported, err := c.vault.ImportKey(c.ctx, key)
+	if err == nil && !c.flags.Bool("json") {
+		c.printImportedKey(imported)
+	}
+	return err
+}
+
+func (c *call) readKey(source string) ([]byte, error) {
+	if source == "-" && isTerminal(c.Stdin) {
+		return c.readSecret("Master key", maxKeyFileBytes)
+	}
+	content, err := c.readInput(source, maxKeyFileBytes)
+	if fault.Is(err, fault.NotFound) {
+		fault.From(err).Code = fault.MasterKeyInvalid
+	}
+	return content, err
 }
 
 // settled reports whether a run leaves set-up free to go on. An agent's unreadable file is retried by itself.

@@ -61,15 +61,25 @@ func (l launchd) disable(ctx context.Context) {
 	_, _ = l.call(ctx, "launchctl", "bootout", l.domain()+"/"+l.label()) // it fails if nothing is loaded
 }
 
-// environment finds the system's ssh agent, which is the one thing of note that launchd passes on.
-func (l launchd) environment(ctx context.Context) (env []string, err error) {
-	listing, err := l.call(ctx, "launchctl", "print", l.domain()+"/"+l.label())
+func (l launchd) loadedFrom(ctx context.Context) string { return l.property(ctx, "path = ") }
+
+// property reads one line of what launchd says about the loaded agent.
+func (l launchd) property(ctx context.Context, prefix string) string {
+	listing, _ := l.call(ctx, "launchctl", "print", l.domain()+"/"+l.label()) // it fails if nothing is loaded
 	for line := range strings.SplitSeq(listing, "\n") {
-		if socket, ok := strings.CutPrefix(strings.TrimSpace(line), "SSH_AUTH_SOCK => "); ok {
-			env = append(env, "SSH_AUTH_SOCK="+socket)
+		if value, ok := strings.CutPrefix(strings.TrimSpace(line), prefix); ok {
+			return value
 		}
 	}
-	return env, err
+	return ""
+}
+
+// environment finds the system's ssh agent, which is the one thing of note that launchd passes on.
+func (l launchd) environment(ctx context.Context) []string {
+	if socket := l.property(ctx, "SSH_AUTH_SOCK => "); socket != "" {
+		return []string{"SSH_AUTH_SOCK=" + socket}
+	}
+	return nil
 }
 
 func (launchd) advice(context.Context) []string { return nil }

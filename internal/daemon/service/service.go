@@ -41,8 +41,10 @@ type manager interface {
 	enable(ctx context.Context) error
 	start(ctx context.Context) error
 	disable(ctx context.Context)
+	// loadedFrom is the file from which the manager has a service of this name, if it has one.
+	loadedFrom(ctx context.Context) string
 	// environment is what the manager gives every service.
-	environment(ctx context.Context) ([]string, error)
+	environment(ctx context.Context) []string
 	// advice lists what keeps the service from running unattended.
 	advice(ctx context.Context) []string
 	sshAdvice() string
@@ -95,13 +97,25 @@ func (s Service) call(ctx context.Context, program string, args ...string) (stri
 	ctx, cancel := context.WithTimeout(ctx, managerTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env = s.Env
+	cmd.Env, cmd.WaitDelay = s.Env, time.Second // a child that keeps the output open must not outlast the timeout
 	output, err := cmd.CombinedOutput()
 	text := strings.TrimSpace(string(output))
 	if line, _, _ := strings.Cut(text, "\n"); err != nil && line != "" {
 		err = fmt.Errorf("%s: %s", program, line)
 	}
 	return text, err
+}
+
+// checkOwn fails if the manager knows the service's name from another file. An account has one
+// manager whatever HOME is, so a second home must not restart or disable the first one's daemon.
+func checkOwn(ctx context.Context, m manager) error {
+	path := m.loadedFrom(ctx)
+	loaded, err := os.Stat(path)
+	if own, _ := os.Stat(m.path()); err != nil || os.SameFile(loaded, own) {
+		return nil
+	}
+	return fault.New(fault.DaemonFailed, "the service manager already has a service of this name, from %s", path).
+		WithHint("remove that one first, or do without a service: coffer daemon start")
 }
 
 // Installed returns the file that defines the service, or nothing.
@@ -123,6 +137,9 @@ func (s Service) Install(ctx context.Context) error {
 	if !filepath.IsAbs(s.Executable) || strings.Contains(s.Executable, "go-build") {
 		return fault.New(fault.DaemonFailed, "a service cannot run a temporary build of coffer").WithHint("install it first: go install ./cmd/coffer")
 	}
+	if err := checkOwn(ctx, m); err != nil {
+		return err
+	}
 	if err := os.MkdirAll(filepath.Dir(m.path()), 0o755); err != nil {
 		return err
 	}
@@ -142,6 +159,9 @@ func (s Service) Start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := checkOwn(ctx, m); err != nil {
+		return err
+	}
 	return m.start(ctx)
 }
 
@@ -151,7 +171,9 @@ func (s Service) Uninstall(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	m, _ := s.manager() // it is installed
-	m.disable(ctx)
+	if checkOwn(ctx, m) == nil {
+		m.disable(ctx)
+	}
 	if err := os.Remove(m.path()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return true, err
 	}
@@ -165,8 +187,7 @@ func (s Service) Review(ctx context.Context, reach func(env []string) error) []s
 		return nil
 	}
 	advice := m.advice(ctx)
-	env, _ := m.environment(ctx) // without a manager, the service has only its own variables
-	env = append(env, s.variables()...)
+	env := append(m.environment(ctx), s.variables()...)
 	if err := reach(env); err != nil && !fault.Is(err, fault.NotConfigured) {
 		failure := fault.From(err)
 		fix := failure.Hint

@@ -25,7 +25,11 @@ func unitWord(text string) string {
 
 func (s systemd) definition() []byte {
 	var words, environment []string
-	for i, word := range s.command() {
+	command := s.command()
+	if strings.ContainsAny(s.Executable, "\"'\\\n") { // systemd refuses such a program, but not such an argument
+		command = append([]string{"/usr/bin/env"}, command...)
+	}
+	for i, word := range command {
 		if i > 0 { // variables are expanded in arguments only
 			word = strings.ReplaceAll(word, "$", "$$")
 		}
@@ -54,11 +58,18 @@ func (s systemd) systemctl(ctx context.Context, args ...string) (string, error) 
 }
 
 func (s systemd) enable(ctx context.Context) error {
-	if _, err := s.systemctl(ctx, "daemon-reload"); err != nil {
-		return err
+	// A mere start would do nothing while the daemon before is still exiting.
+	for _, args := range [][]string{{"daemon-reload"}, {"enable", s.unit()}, {"restart", s.unit()}} {
+		if _, err := s.systemctl(ctx, args...); err != nil {
+			return err
+		}
 	}
-	_, err := s.systemctl(ctx, "enable", "--now", s.unit())
-	return err
+	return nil
+}
+
+func (s systemd) loadedFrom(ctx context.Context) string {
+	path, _ := s.systemctl(ctx, "show", "--property=FragmentPath", "--value", s.unit()) // an error's text names no file
+	return path
 }
 
 func (s systemd) start(ctx context.Context) error {
@@ -70,10 +81,10 @@ func (s systemd) disable(ctx context.Context) {
 	_, _ = s.systemctl(ctx, "disable", "--now", s.unit()) // a manager that is not there runs nothing
 }
 
-func (s systemd) environment(ctx context.Context) ([]string, error) {
+func (s systemd) environment(ctx context.Context) []string {
 	listing, err := s.systemctl(ctx, "show-environment")
 	if err != nil {
-		return nil, err
+		return nil // without a manager, the service has only its own variables
 	}
 	var env []string
 	for line := range strings.SplitSeq(listing, "\n") {
@@ -85,7 +96,7 @@ func (s systemd) environment(ctx context.Context) ([]string, error) {
 			env = append(env, name+"="+value)
 		}
 	}
-	return env, nil
+	return env
 }
 
 func (s systemd) advice(ctx context.Context) []string {
