@@ -11,6 +11,7 @@ import (
 	"github.com/coffer-sync/coffer/engine/internal/merge"
 	"github.com/coffer-sync/coffer/engine/internal/run"
 	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/sqlite"
 	"github.com/coffer-sync/coffer/workspace"
 )
 
@@ -76,7 +77,8 @@ type request struct {
 	refill []string
 }
 
-func (v *Vault) sync(ctx context.Context, req request) (*Report, error) {
+func (v *Vault) sync(ctx context.Context, req request) (_ *Report, err error) {
+	defer func() { err = v.explainDatabase(err) }()
 	if req.Progress == nil {
 		req.Progress = func(string, int, int) {}
 	}
@@ -115,14 +117,19 @@ func (v *Vault) sync(ctx context.Context, req request) (*Report, error) {
 	if !req.DryRun {
 		err = cmp.Or(err, v.reconcileAfterRun(ctx, passes[len(passes)-1]))
 	}
-	return v.report(ctx, passes, req.DryRun, err)
+	return v.report(ctx, passes, req.DryRun, v.explainDatabase(err))
 }
+
+func (v *Vault) explainDatabase(err error) error { return sqlite.Explain(v.path("coffer.db"), err) }
 
 // mendingPass is a pass that, if the workspace proves damaged, sets it aside and starts over.
 func (v *Vault) mendingPass(ctx context.Context, config Config, req *request) (run.Result, error) {
 	repo := v.openWorkspace()
 	defer repo.Close()
 	result, err := v.pass(ctx, repo, config, req)
+	if fault.Is(err, fault.WriteFailed) {
+		_ = repo.RemoveLeftovers() // half a fetch would keep the disk full; the next run tries again
+	}
 	if ctx.Err() != nil || !isDamaged(ctx, repo, err) {
 		return result, err
 	}
@@ -167,7 +174,7 @@ func (v *Vault) pass(ctx context.Context, repo *workspace.Repo, config Config, r
 	}
 	result, err := run.Do(ctx, run.Plan{
 		Repo: repo, State: v.state, Areas: areas, Remote: config.remote(), VaultLock: v.vaultLock,
-		MachineID: self.ID, MachineName: self.Name, Now: v.opts.Now(),
+		MachineID: self.ID, MachineName: self.Name, Now: v.opts.Now(), MaxFileBytes: int64(config.MaxFileMB) << 20,
 		NoMerge: req.NoPull, NoPush: req.NoPush, DryRun: req.DryRun,
 		Choice: merge.Choice{Ours: req.Keep == Ours, Theirs: req.Keep == Theirs, Paths: req.KeepPaths},
 		Amend:  req.amend, Progress: req.Progress,

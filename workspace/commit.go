@@ -16,6 +16,7 @@ import (
 
 const (
 	maxCommitBytes = 64 << 20
+	maxFieldBytes  = 1 << 10
 	// A commit's author address carries the id of the machine that made it.
 	machineDomain = "@coffer.invalid"
 )
@@ -131,23 +132,33 @@ func (r *Repo) ReadCommit(id ID) (*Commit, error) {
 		return c, nil
 	}
 	encoded, err := r.store.Read(id, maxCommitBytes)
-	if err != nil {
+	if errors.Is(err, ErrTooLarge) {
+		return nil, invalidRemote("commit %s is larger than %d MiB", id, maxCommitBytes>>20)
+	} else if err != nil {
 		return nil, fmt.Errorf("reading commit %s: %w", id, err)
 	}
 	var commit object.Commit
 	if err := commit.Decode(encoded); err != nil {
 		return nil, invalidRemote("commit %s is malformed: %w", id, err)
 	}
-	c := &Commit{ID: id, Tree: commit.TreeHash, Parents: commit.ParentHashes, Author: commit.Author.Name, Time: commit.Committer.When}
+	c := &Commit{ID: id, Tree: commit.TreeHash, Parents: commit.ParentHashes, Author: clip(commit.Author.Name), Time: commit.Committer.When}
 	if c.Tree == emptyTree {
 		c.Tree = ID{} // git does not always store it
 	}
 	if machine, ours := strings.CutSuffix(commit.Author.Email, machineDomain); ours {
-		c.MachineID = machine
+		c.MachineID = clip(machine)
 	}
 	c.parseMessage(commit.Message)
 	r.commits[id] = c
 	return c, nil
+}
+
+// clip copies the start of a commit's field. Commits are cached, and a forged one can be huge.
+func clip(field string) string {
+	if len(field) > maxFieldBytes {
+		field = strings.ToValidUTF8(field[:maxFieldBytes], "")
+	}
+	return strings.Clone(field)
 }
 
 // HasCommit reports whether the workspace holds a commit.

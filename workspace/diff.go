@@ -1,5 +1,7 @@
 package workspace
 
+import "cmp"
+
 // Change is the difference between two trees at one path, which is never a folder.
 type Change struct {
 	Path     string
@@ -7,9 +9,15 @@ type Change struct {
 }
 
 // Diff lists what differs between two trees, sorted by path. Equal folders are skipped by id.
-func (r *Repo) Diff(from, to ID) ([]Change, error) {
+func (r *Repo) Diff(from, to ID) ([]Change, error) { return r.diffUnder("", from, to) }
+
+// diffUnder measures first, because Admit sees only the remote's head and not its history.
+func (r *Repo) diffUnder(prefix string, from, to ID) ([]Change, error) {
+	if err := cmp.Or(r.checkGrowth(from, to), r.checkGrowth(to, from)); err != nil {
+		return nil, err
+	}
 	var changes []Change
-	err := r.diff("", from, to, &changes)
+	err := r.diff(prefix, from, to, &changes)
 	return changes, err
 }
 
@@ -32,9 +40,7 @@ func (r *Repo) Files(tree ID, path string) ([]Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	var changes []Change
-	err = r.diff(path+"/", ID{}, folder, &changes)
-	return changes, err
+	return r.diffUnder(path+"/", ID{}, folder)
 }
 
 func (r *Repo) diff(prefix string, from, to ID, changes *[]Change) error {

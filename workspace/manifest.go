@@ -16,9 +16,6 @@ const (
 	ManifestPath = "manifest.json"
 
 	maxManifestBytes = 1 << 20
-	// A few small trees can name billions of paths, so their number is checked before any is listed.
-	maxPaths = 1_000_000
-	maxDepth = 128
 )
 
 // Manifest returns the content of this build's manifest.
@@ -58,30 +55,7 @@ func (r *Repo) Admit(trusted, tree ID) error {
 		return fault.New(fault.WorkspaceTooNew, "the vault has schema %d, and this coffer reads up to %d", version, SchemaVersion).
 			WithHint("upgrade coffer on this machine, then run `coffer sync`")
 	}
-	_, err = r.countChanges(trusted, tree, 0, map[[2]ID]int{})
-	return err
-}
-
-func (r *Repo) countChanges(from, to ID, depth int, counted map[[2]ID]int) (int, error) {
-	if depth > maxDepth {
-		return 0, invalidRemote("its folders are nested more than %d deep", maxDepth)
-	}
-	count, known := counted[[2]ID{from, to}]
-	if known || to.IsZero() {
-		return count, nil
-	}
-	err := r.differingRows(from, to, func(_ string, before, after Entry) (err error) {
-		var inside int
-		if after.IsFolder() {
-			inside, err = r.countChanges(before.ID, after.ID, depth+1, counted)
-		}
-		if count += 1 + inside; err == nil && count > maxPaths {
-			err = invalidRemote("it brings more than %d new paths", maxPaths)
-		}
-		return err
-	})
-	counted[[2]ID{from, to}] = count
-	return count, err
+	return r.checkGrowth(trusted, tree)
 }
 
 func invalidRemote(format string, args ...any) error {

@@ -4,70 +4,135 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/coffer-sync/coffer/internal/livetree"
 )
 
 const (
-	// mirrorMarker names the commit that the working tree shows. It is absent while that changes.
+	// mirrorMarker names the commit that the working tree follows, and the tree that it shows
+	// of it. It is absent while that changes.
 	mirrorMarker = "coffer-mirror"
-	// Every commit is a pack, and git slows down when it has many.
-	maxPacks = 24
+	// What every common disk can hold.
+	maxMirroredName = 255
+	maxMirroredPath = 1000
 )
 
-// Mirror makes the working tree show commit, touching only the paths that changed.
-func (r *Repo) Mirror(ctx context.Context, commit ID) error {
-	marker, _ := os.ReadFile(r.gitPath(mirrorMarker))
-	shown := strings.TrimSpace(string(marker))
-	if _, err := os.Stat(r.gitPath("index")); err != nil {
-		shown = ""
-	}
-	if shown == commit.String() {
+// Mirror makes the working tree show commit, touching only the paths that changed. It leaves
+// out files over maxFileBytes, which could fill the disk, and whatever git might refuse to
+// check out, which would fail the whole update.
+func (r *Repo) Mirror(ctx context.Context, commit ID, maxFileBytes int64) error {
+	followed, shown, known := r.readMirrorMarker()
+	if known && followed == commit {
 		return nil
 	}
 	if err := ignoreMissing(os.Remove(r.gitPath(mirrorMarker))); err != nil {
 		return err
 	}
-	if !plumbing.IsHash(shown) || r.readTreeInto(ctx, "-m", shown, commit.String()) != nil {
-		if err := r.mirrorAfresh(ctx, commit); err != nil {
-			return err
-		}
+	// The caller goes on using r meanwhile.
+	m := mirror{open(r.dir, r.git), commit, maxFileBytes}
+	defer m.Close()
+	if known && m.update(ctx, shown) == nil {
+		return nil
 	}
-	return os.WriteFile(r.gitPath(mirrorMarker), []byte(commit.String()+"\n"), 0o600)
+	if err := m.empty(); err != nil {
+		return err
+	}
+	err := m.update(ctx, ID{})
+	if err != nil {
+		_ = m.empty() // half a copy must not keep the last of the disk from the user's own files
+	}
+	return err
 }
 
-// mirrorAfresh starts from an empty folder, whatever was done to the old one.
-func (r *Repo) mirrorAfresh(ctx context.Context, commit ID) error {
-	root, err := os.OpenRoot(r.dir)
+func (r *Repo) readMirrorMarker() (commit, tree ID, known bool) {
+	marker, _ := os.ReadFile(r.gitPath(mirrorMarker))
+	followed, shown, _ := strings.Cut(strings.TrimSpace(string(marker)), " ")
+	_, err := os.Stat(r.gitPath("index"))
+	return plumbing.NewHash(followed), plumbing.NewHash(shown), err == nil && plumbing.IsHash(followed) && plumbing.IsHash(shown)
+}
+
+// mirror is one update of the working tree.
+type mirror struct {
+	*Repo
+	commit       ID
+	maxFileBytes int64
+}
+
+// update goes from the tree that is shown now to the commit's.
+func (m mirror) update(ctx context.Context, shown ID) error {
+	next, err := m.treeToShow(shown)
+	if err != nil {
+		return err
+	}
+	args := []string{"read-tree", "-u", "--no-recurse-submodules", "-m", gitTree(shown), gitTree(next)}
+	if shown.IsZero() {
+		args = []string{"read-tree", "-u", "--no-recurse-submodules", "--reset", gitTree(next)}
+	}
+	if _, err := m.git.Run(ctx, nil, args...); err != nil {
+		return err
+	}
+	return os.WriteFile(m.gitPath(mirrorMarker), []byte(m.commit.String()+" "+next.String()+"\n"), 0o600)
+}
+
+func gitTree(tree ID) string {
+	if tree.IsZero() {
+		tree = emptyTree
+	}
+	return tree.String()
+}
+
+// treeToShow builds on shown and not on the commit's tree, so that git never meets a forged one.
+func (m mirror) treeToShow(shown ID) (ID, error) {
+	whole, err := m.TreeOf(m.commit)
+	if err != nil {
+		return ID{}, err
+	}
+	changes, err := m.Diff(shown, whole)
+	if err != nil {
+		return ID{}, err
+	}
+	edits := make([]Edit, len(changes))
+	for i, change := range changes {
+		if edits[i].Path = change.Path; m.shows(change) {
+			edits[i].Entry = change.To
+		}
+	}
+	next, err := m.Edit(shown, edits)
+	if err != nil || next == whole || next == shown {
+		return next, err
+	}
+	if err := m.saveDrafts(next); err != nil {
+		return ID{}, err
+	}
+	return next, m.Flush()
+}
+
+func (m mirror) shows(change Change) bool {
+	tooLong := func(name string) bool { return len(name) > maxMirroredName }
+	if _, plain := livetree.CheckPath(change.Path); !plain || !change.To.IsFile() ||
+		len(change.Path) > maxMirroredPath || slices.ContainsFunc(strings.Split(change.Path, "/"), tooLong) {
+		return false
+	}
+	size, err := m.store.Size(change.To.ID)
+	return err == nil && size <= m.maxFileBytes
+}
+
+// empty clears the working tree, whatever was done to it.
+func (m mirror) empty() error {
+	root, err := os.OpenRoot(m.dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	entries, err := os.ReadDir(r.dir)
+	entries, err := os.ReadDir(m.dir)
 	for _, entry := range entries {
 		if entry.Name() != ".git" {
 			err = errors.Join(err, root.RemoveAll(entry.Name()))
 		}
 	}
-	if err := errors.Join(err, ignoreMissing(os.Remove(r.gitPath("index")))); err != nil {
-		return err
-	}
-	return r.readTreeInto(ctx, "--reset", commit.String())
-}
-
-func (r *Repo) readTreeInto(ctx context.Context, args ...string) error {
-	_, err := r.git.Run(ctx, nil, append([]string{"read-tree", "-u", "--no-recurse-submodules"}, args...)...)
-	return err
-}
-
-// Tidy combines small packs once there are many. It drops no object, reachable or not.
-func (r *Repo) Tidy(ctx context.Context) error {
-	packs, err := r.store.CheckPacks()
-	if err != nil || packs <= maxPacks {
-		return err
-	}
-	r.store.Close()
-	_, err = r.git.Run(ctx, nil, "repack", "-d", "-q", "-n", "--geometric=2")
-	return err
+	return errors.Join(err, ignoreMissing(os.Remove(m.gitPath("index"))))
 }

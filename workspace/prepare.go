@@ -59,14 +59,15 @@ func (r *Repo) Prepare() error {
 			}
 		}
 	}
-	if err := errors.Join(r.removeLeftovers(), r.removeBrokenRefs()); err != nil {
+	if err := errors.Join(r.RemoveLeftovers(), r.removeBrokenRefs()); err != nil {
 		return err
 	}
 	_, err := r.store.CheckPacks()
 	return err
 }
 
-func (r *Repo) removeLeftovers() error {
+// RemoveLeftovers drops the locks and half-written packs of processes that have ended.
+func (r *Repo) RemoveLeftovers() error {
 	for _, folder := range []string{r.gitPath(), r.gitPath("objects", "pack")} {
 		entries, err := os.ReadDir(folder)
 		if err != nil {

@@ -3,6 +3,8 @@ package workspace
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -51,5 +53,14 @@ func (r *Repo) writeRef(name string, commit ID) error {
 	if current, err := r.readRef(name); err == nil && current == commit {
 		return nil
 	}
-	return r.refs.SetRef(plumbing.NewHashReference(plumbing.ReferenceName(name), commit), nil)
+	// Written in place, a ref would be left empty by a full disk, and look like damage.
+	path := r.gitPath(name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	defer os.Remove(path + ".lock")
+	if err := os.WriteFile(path+".lock", []byte(commit.String()+"\n"), 0o600); err != nil {
+		return err
+	}
+	return os.Rename(path+".lock", path)
 }

@@ -58,8 +58,10 @@ type Repo struct {
 
 // Open returns the workspace in dir without touching the disk; call Prepare before
 // writing. The user's git runs with the environment env.
-func Open(dir string, env []string) *Repo {
-	r := &Repo{dir: dir, git: gitcmd.New(env).In(dir), draftTrees: map[ID][]Row{}, draftBlobs: map[ID][]byte{}, trees: map[ID][]Row{}, commits: map[ID]*Commit{}}
+func Open(dir string, env []string) *Repo { return open(dir, gitcmd.New(env).In(dir)) }
+
+func open(dir string, git *gitcmd.Git) *Repo {
+	r := &Repo{dir: dir, git: git, draftTrees: map[ID][]Row{}, draftBlobs: map[ID][]byte{}, trees: map[ID][]Row{}, commits: map[ID]*Commit{}}
 	r.refs = dotgit.New(osfs.New(r.gitPath()))
 	r.store = objects.NewStore(r.gitPath("objects"))
 	r.packDir = r.gitPath("objects", "pack")

@@ -82,13 +82,13 @@ func (c *Commit) message() string {
 // parseMessage passes over trailers that it cannot read: anyone with access can write a commit.
 func (c *Commit) parseMessage(message string) {
 	subject, body, _ := strings.Cut(message, "\n")
-	c.Subject = strings.Clone(subject)
+	c.Subject = clip(subject)
 	for line := range strings.Lines(body) {
 		line = strings.TrimSpace(line)
 		if value, ok := strings.CutPrefix(line, replacesTrailer); ok && plumbing.IsHash(value) {
 			c.Replaces = plumbing.NewHash(value)
 		} else if value, ok := strings.CutPrefix(line, conflictTrailer); ok {
-			if conflict, valid := ParseConflict(value); valid {
+			if conflict, valid := ParseConflict(strings.Clone(value)); valid {
 				c.Conflicts = append(c.Conflicts, conflict)
 			}
 		}

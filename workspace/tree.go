@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -46,7 +47,9 @@ func (r *Repo) List(tree ID) ([]Row, error) {
 
 func (r *Repo) readTree(id ID) ([]Row, error) {
 	encoded, err := r.store.Read(id, maxTreeBytes)
-	if err != nil {
+	if errors.Is(err, ErrTooLarge) {
+		return nil, invalidRemote("the listing of one folder is larger than %d MiB", maxTreeBytes>>20)
+	} else if err != nil {
 		return nil, err
 	}
 	var tree object.Tree
@@ -60,7 +63,20 @@ func (r *Repo) readTree(id ID) ([]Row, error) {
 	if !slices.IsSortedFunc(rows, compareRows) {
 		slices.SortStableFunc(rows, compareRows)
 	}
-	return slices.CompactFunc(rows, func(a, b Row) bool { return compareRows(a, b) == 0 }), nil
+	return withoutRepeats(rows), nil
+}
+
+// withoutRepeats leaves one row of each name that a forged tree repeats. A folder goes before a
+// file, as the two would look like a clash that a person must settle.
+func withoutRepeats(rows []Row) []Row {
+	rows = slices.CompactFunc(rows, func(a, b Row) bool { return compareRows(a, b) == 0 })
+	shadowed := map[string]bool{}
+	for _, row := range rows {
+		if row.IsFolder() && findRow(rows, row.Name, false).Exists() {
+			shadowed[row.Name] = true
+		}
+	}
+	return slices.DeleteFunc(rows, func(row Row) bool { return !row.IsFolder() && shadowed[row.Name] })
 }
 
 func (r *Repo) cacheTree(id ID, rows []Row) {

@@ -86,7 +86,7 @@ func TestRandomEditsGiveTheTreesThatGitReads(t *testing.T) {
 			t.Fatalf("step %d: the tree has %q, want %q", step, listed, want)
 		}
 	}
-	if err := errors.Join(r.SetHead(head), r.Tidy(t.Context()), r.Mirror(t.Context(), head)); err != nil {
+	if err := errors.Join(r.SetHead(head), r.Tidy(t.Context()), r.Mirror(t.Context(), head, 100)); err != nil {
 		t.Fatal(err)
 	}
 	git(t, r, "fsck", "--strict")

@@ -84,12 +84,12 @@ func (e *Error) Error() string { return e.Message }
 
 func (e *Error) Unwrap() error { return e.cause }
 
-// From returns the Error inside err, or presents any other error as Failed.
+// From returns the Error inside err, or presents any other error as one.
 func From(err error) *Error {
 	if known, ok := errors.AsType[*Error](err); ok {
 		return known
 	}
-	return New(Failed, "%w", err)
+	return fromSystem(err)
 }
 
 // Is reports whether err carries code.

@@ -42,7 +42,7 @@ func Open(ctx context.Context, path string, schemas ...Schema) (*sql.DB, error) 
 	}
 	if err := migrate(ctx, db, path, schemas); err != nil {
 		db.Close()
-		return nil, explain(path, err)
+		return nil, Explain(path, err)
 	}
 	return db, nil
 }
@@ -74,14 +74,21 @@ func resultCode(err error) int {
 	return codes.SQLITE_OK
 }
 
-func explain(path string, err error) error {
+// Explain words a failure of the database at path for a person, and leaves other errors alone.
+func Explain(path string, err error) error {
+	if _, explained := errors.AsType[*fault.Error](err); explained {
+		return err
+	}
 	switch resultCode(err) {
 	case codes.SQLITE_NOTADB, codes.SQLITE_CORRUPT:
 		return damaged(path, err)
+	// Even a reader must create the files beside the database, so a full disk can show as any of these.
+	case codes.SQLITE_FULL, codes.SQLITE_IOERR, codes.SQLITE_READONLY, codes.SQLITE_CANTOPEN:
+		return fault.Unwritable("cannot write %s, perhaps as its disk is full or read-only: %w", path, err)
 	case codes.SQLITE_OK:
 		return err
 	}
-	return fmt.Errorf("cannot open %s: %w", path, err)
+	return fmt.Errorf("cannot use %s: %w", path, err)
 }
 
 // InTx runs work in one transaction, and commits it unless work fails.
@@ -119,7 +126,7 @@ func Collect[T any](ctx context.Context, db Querier, fields func(*T) []any, quer
 func Check(ctx context.Context, db *sql.DB, path string) error {
 	var verdict string
 	if err := db.QueryRowContext(ctx, `PRAGMA quick_check(1)`).Scan(&verdict); err != nil {
-		return explain(path, err)
+		return Explain(path, err)
 	} else if verdict != "ok" {
 		return damaged(path, errors.New(strings.Join(strings.Fields(verdict), " ")))
 	}

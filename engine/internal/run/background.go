@@ -45,6 +45,7 @@ func (f *fetch) stop() {
 // mirror updates the working tree while the run pushes and imports.
 type mirror struct {
 	repo   *workspace.Repo
+	limit  int64
 	commit workspace.ID
 	done   chan struct{}
 	err    error
@@ -61,7 +62,7 @@ func (m *mirror) start(ctx context.Context, commit workspace.ID) {
 		if previous != nil {
 			<-previous
 		}
-		m.err = m.repo.Mirror(ctx, commit)
+		m.err = m.repo.Mirror(ctx, commit, m.limit)
 	}()
 }
 

@@ -109,6 +109,5 @@ func writeFailure(paths []string, cause error) error {
 	} else if failure, ok := errors.AsType[*os.LinkError](cause); ok {
 		cause = failure.Err
 	}
-	return fault.New(fault.WriteFailed, "cannot write %s: %w", what, cause).
-		WithHint("nothing is lost; free some space or make the folder writable, then run `coffer sync`")
+	return fault.Unwritable("cannot write %s: %w", what, cause)
 }

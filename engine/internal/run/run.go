@@ -25,6 +25,8 @@ type Plan struct {
 	Remote workspace.Remote
 	// VaultLock is held while areas are read or written, and never over the network.
 	VaultLock lock.File
+	// MaxFileBytes is the largest file that the working tree shows.
+	MaxFileBytes int64
 
 	MachineID, MachineName string
 	Now                    time.Time
@@ -88,7 +90,7 @@ var errClash = errors.New("a file meets a folder")
 
 // Do carries out a plan.
 func Do(ctx context.Context, plan Plan) (Result, error) {
-	r := &run{Plan: plan, mirror: &mirror{repo: plan.Repo}}
+	r := &run{Plan: plan, mirror: &mirror{repo: plan.Repo, limit: plan.MaxFileBytes}}
 	r.rules = merge.Rules{Repo: plan.Repo, Areas: plan.Areas, Machine: plan.MachineID, Now: plan.Now, Choice: plan.Choice}
 	err := r.steps(ctx)
 	if errors.Is(err, errClash) {

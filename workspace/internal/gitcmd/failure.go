@@ -29,8 +29,10 @@ var (
 	// damage drags a connection down with it, so it is looked for before network trouble.
 	damage = regexp.MustCompile(`(?i)is corrupt|object file .* is empty|bad (?:tree )?object|inflate: |` +
 		`unable to read (?:tree|sha1|[0-9a-f]{40})|could not read [0-9a-f]{40}|missing (?:blob|tree) object|` +
-		`packfile .* (?:cannot be accessed|does not match)|bad packed object|^fatal: not a git repository|` +
-		`no space left|disk quota exceeded|read-only file system|insufficient permission`)
+		`packfile .* (?:cannot be accessed|does not match)|bad packed object|^fatal: not a git repository`)
+	// unwritable is this machine's disk, as the host's words are kept apart.
+	unwritable = regexp.MustCompile(`(?i)no space left|out of diskspace|disk quota exceeded|read-only file system|insufficient permission|` +
+		`unable to create (?:temporary file )?'': permission denied`)
 	hostDamage = regexp.MustCompile(`possible repository corruption on the remote side`)
 )
 
@@ -64,6 +66,9 @@ func newFailure(action, address string, x exchange) failure {
 }
 
 func (f failure) explain() *fault.Error {
+	if line := f.find(unwritable); line != "" {
+		return fault.Unwritable("cannot %s %s: %s", f.action, shorten(f.address), quote(line)).Because(f.exit)
+	}
 	if line := f.find(damage); line != "" {
 		return f.failed(quote(line)).WithHint("check this machine's disk and its free space, then sync again")
 	}

@@ -74,6 +74,22 @@ func (s *Store) Read(id plumbing.Hash, limit int64) (plumbing.EncodedObject, err
 	return nil, fmt.Errorf("%w: object %s: %w", ErrDamaged, id, err)
 }
 
+// Size returns the size of an object without inflating it.
+func (s *Store) Size(id plumbing.Hash) (int64, error) {
+	_, err := s.Read(id, -1)
+	if size, ok := errors.AsType[tooLarge](err); ok {
+		return int64(size), nil
+	}
+	return 0, err
+}
+
+// tooLarge is ErrTooLarge with the object's size.
+type tooLarge int64
+
+func (tooLarge) Error() string { return ErrTooLarge.Error() }
+
+func (tooLarge) Unwrap() error { return ErrTooLarge }
+
 func (s *Store) find(id plumbing.Hash, limit int64) (plumbing.EncodedObject, error) {
 	for _, p := range s.packs {
 		if err := p.open(s.deltaBases); errors.Is(err, fs.ErrNotExist) {
@@ -88,7 +104,7 @@ func (s *Store) find(id plumbing.Hash, limit int64) (plumbing.EncodedObject, err
 		if size, err := p.file.GetSizeByOffset(offset); err != nil {
 			return nil, err
 		} else if size > limit {
-			return nil, ErrTooLarge
+			return nil, tooLarge(size)
 		}
 		return p.file.Get(id)
 	}
@@ -113,7 +129,7 @@ func (s *Store) readLoose(id plumbing.Hash, limit int64) (plumbing.EncodedObject
 	if err != nil {
 		return nil, err
 	} else if size > limit {
-		return nil, ErrTooLarge
+		return nil, tooLarge(size)
 	}
 	object := &plumbing.MemoryObject{}
 	object.SetType(kind)
