@@ -1,7 +1,6 @@
 package main
 
 import (
-	"maps"
 	"os/exec"
 	"regexp"
 
@@ -28,5 +27,3 @@ var daemonCommands = map[string]scriptCommand{
 		waitFor(ts, func() bool { return ts.Exec(args[1], args[2:]...) == nil && pattern.MatchString(ts.ReadFile("stdout")) })
 	}),
 }
-
-var _ = func() bool { maps.Copy(machineCommands, daemonCommands); return true }()

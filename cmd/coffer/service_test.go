@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"maps"
 	"os"
 	"path/filepath"
 
@@ -56,9 +55,6 @@ var serviceCommands = map[string]scriptCommand{
 		})
 	}),
 }
-
-// They join the commands that make machines, which every script has.
-var _ = func() bool { maps.Copy(machineCommands, serviceCommands); return true }()
 
 func stopDaemonsUnder(work string) {
 	contacts, _ := filepath.Glob(filepath.Join(work, "*", "*", "daemon.json")) // the pattern is well formed

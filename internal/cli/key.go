@@ -63,24 +63,23 @@ func writeKeyFile(path, key string) error {
 	return nil
 }
 
-func (c *call) installKey(source string) (result credentials.Rekeyed, err error) {
-	var content []byte
+func (c *call) readKey(source string) ([]byte, error) {
 	if source == "-" && isTerminal(c.Stdin) {
-		content, err = c.readSecret("Master key", maxKeyFileBytes)
-	} else {
-		content, err = c.readInput(source, maxKeyFileBytes)
+		return c.readSecret("Master key", maxKeyFileBytes)
 	}
+	content, err := c.readInput(source, maxKeyFileBytes)
 	if fault.Is(err, fault.NotFound) {
 		fault.From(err).Code = fault.MasterKeyInvalid
 	}
-	if err != nil {
-		return result, err
-	}
-	return c.vault.ImportKey(c.ctx, content)
+	return content, err
 }
 
 func importKey(c *call) error {
-	result, err := c.installKey(c.args[0])
+	content, err := c.readKey(c.args[0])
+	if err != nil {
+		return err
+	}
+	result, err := c.vault.ImportKey(c.ctx, content)
 	if err != nil {
 		return err
 	}

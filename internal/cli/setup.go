@@ -79,17 +79,6 @@ func (c *call) takeKey(source string) error {
 	return err
 }
 
-func (c *call) readKey(source string) ([]byte, error) {
-	if source == "-" && isTerminal(c.Stdin) {
-		return c.readSecret("Master key", maxKeyFileBytes)
-	}
-	content, err := c.readInput(source, maxKeyFileBytes)
-	if fault.Is(err, fault.NotFound) {
-		fault.From(err).Code = fault.MasterKeyInvalid
-	}
-	return content, err
-}
-
 // settled reports whether a run leaves set-up free to go on. An agent's unreadable file is retried by itself.
 func settled(report *engine.Report) bool {
 	return report.State != engine.Conflicted && (report.Err == nil || report.Err.Code == fault.HookFailed)

@@ -46,6 +46,9 @@ func (m *merger) settle(clash string) error {
 		if m.Choice.Theirs {
 			winner, loser = loser, winner
 		}
+		if winner.Exists() && !loser.Exists() && fork.Base.Exists() {
+			m.record(fork.Path, winner, loser) // the choice overrules a deletion
+		}
 		merged, _ := m.Result(fork.Path)
 		if merged.Exists() && winner.Exists() {
 			continue // it may hold an edit that followed a move
