@@ -21,7 +21,7 @@ type step struct {
 
 const aServer = `{"kind": "mcp_server", "name": "gh", "config": {"transport": {"type": "stdio", "command": "git"}}}`
 
-// steps run in order. In a body, $REMOTE, $KEY (the other machine's) and $TICKET (a fresh one) are filled in.
+// steps run in order. In a body, $REMOTE, $KEY (the other machine's), $CONFLICT (the newest) and $TICKET (a fresh one) are filled in.
 var steps = []step{
 	// A new vault.
 	{nil, "GET /openapi.yaml", "", 200, ""},
@@ -101,6 +101,22 @@ var steps = []step{
 	{nil, "GET /sync/machines", "", 200, "machines.#.is_local=[true,false]"},
 	{nil, "GET /machines/absent/slice", "", 404, "MACHINE_NOT_FOUND"},
 
+	// History.
+	{bothWrite("knowledge/h.md", "knowledge/h.md"), "POST /sync/run", "", 200, "unseen_conflicts=1"},
+	{nil, "GET /sync/conflicts", "", 200, `conflicts.#.path=["knowledge/h.md"]`},
+	{nil, "GET /sync/log?path=knowledge/h.md", "", 200, "entries.#=2"},
+	{nil, "GET /sync/log?limit=1", "", 200, "entries.#=1"},
+	{nil, "GET /sync/log?path=knowledge&deleted=true", "", 200, "entries=[]"},
+	{nil, "GET /sync/log?limit=many", "", 422, "CONFIG_INVALID"},
+	{nil, "GET /sync/log?deleted=perhaps", "", 422, "CONFIG_INVALID"},
+	{nil, "POST /sync/restore", `{"conflict": "$CONFLICT"}`, 200, "restored.0.path=knowledge/h.md"},
+	{nil, "POST /sync/undo", "", 200, "restored.0.path=knowledge/h.md"},
+	{nil, "POST /sync/restore", `{"path": "knowledge/h.md"}`, 200, "restored.0.change=modified"},
+	{nil, "POST /sync/restore", `{"path": "knowledge/h.md", "at": "9d"}`, 404, "NOT_FOUND"},
+	{nil, "POST /sync/restore", `{"path": "knowledge/h.md", "conflict": "$CONFLICT"}`, 422, "CONFIG_INVALID"},
+	{nil, "POST /sync/restore", "", 422, "CONFIG_INVALID"},
+	{nil, "POST /sync/undo", `{"commit": "0000000"}`, 404, "NOT_FOUND"},
+
 	// Runs.
 	{nil, "POST /sync/run", `{"push": false}`, 200, "sent=[]"},
 	{bothWrite("knowledge/a.md", "knowledge/a.md"), "POST /sync/run", `{"pull": false}`, 502, "SYNC_GIT_FAILED"},
@@ -163,6 +179,8 @@ func (w *world) fillIn(text string) string {
 			key, err := w.other.ExportKey(w.t.Context())
 			check(w.t, err)
 			return key
+		case "CONFLICT":
+			return w.send("GET /sync/conflicts", "").at("conflicts.0.id")
 		case "TICKET":
 			return w.send("POST /tickets", "").at("ticket")
 		}

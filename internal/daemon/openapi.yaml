@@ -58,6 +58,52 @@ paths:
                 strategy: {type: string, enum: [ours, theirs, resolved]}
                 paths: &strings {$ref: "#/components/schemas/Strings"}
       responses: *run
+  /sync/log:
+    get:
+      summary: Who changed what and when, newest first
+      parameters:
+        - {name: path, in: query, description: "A file, a folder or KIND:NAME.", schema: {type: string}}
+        - {name: deleted, in: query, description: Only what was deleted and is still gone., schema: {type: boolean, default: false}}
+        - {name: limit, in: query, description: 0 lists all., schema: {type: integer, minimum: 0, default: 30}}
+      responses:
+        "200":
+          description: The commits that changed content
+          content:
+            application/json:
+              schema: {type: object, required: [entries], properties: {entries: {type: array, items: {$ref: "#/components/schemas/LogEntry"}}}}
+        default: *error
+  /sync/conflicts:
+    get:
+      summary: The settled conflicts, newest first, which from then on count as seen
+      responses:
+        "200":
+          description: The conflicts
+          content:
+            application/json:
+              schema: {type: object, required: [conflicts], properties: {conflicts: {type: array, items: {$ref: "#/components/schemas/Conflict"}}}}
+        default: *error
+  /sync/restore:
+    post:
+      summary: Bring back an earlier version or the loser of a conflict, and sync
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                path: {type: string, description: "A file, a folder or KIND:NAME."}
+                at: {type: string, description: "A commit, a time or an age. Without it, path goes back one version."}
+                conflict: {type: string, description: "A conflict's id, in place of path and at."}
+      responses: *run
+  /sync/undo:
+    post:
+      summary: Take back what one commit changed, and sync
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, properties: {commit: {type: string, description: "By default, this machine's last change."}}}
+      responses: *run
   /sync/machines:
     get: &machines
       summary: The machines, this one first
@@ -345,6 +391,16 @@ components:
       type: object
       required: [path, change]
       properties: {path: {type: string}, change: {type: string, enum: [added, modified, deleted]}}
+    LogEntry:
+      type: object
+      required: [commit, at, machine, subject, changes, undoable]
+      properties:
+        commit: {type: string}
+        at: {type: string, format: date-time}
+        machine: {type: string}
+        subject: {type: string}
+        changes: {type: array, items: {$ref: "#/components/schemas/Change"}}
+        undoable: {type: boolean}
     Conflict:
       type: object
       required: [id, path, at, winner, loser, winner_at, loser_at, won_here, lost_here, loser_deleted]

@@ -155,7 +155,7 @@ func TestPagesFitANarrowScreen(t *testing.T) {
 	here.sync()
 	b := open(t, here.Vault, "/")
 	run(b, chromedp.EmulateViewport(360, 740))
-	for _, path := range []string{"/settings", "/machines/" + other.id} {
+	for _, path := range []string{"/settings", "/machines/" + other.id, "/history"} {
 		b.visit(path)
 		b.sees("#state", "locked")
 		wide := eval[[]string](b, `[...document.querySelectorAll("html, .card, .grid, .machine, nav")]

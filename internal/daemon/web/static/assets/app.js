@@ -1,13 +1,14 @@
 import { signIn } from "./lib/api.js";
 import { h, mount, redraw } from "./lib/dom.js";
 import { store, watch } from "./lib/store.js";
+import historyPage from "./pages/history.js";
 import machines from "./pages/machines.js";
 import settings from "./pages/settings.js";
 import { daemonGone, loadFailed, loading, notFound, offlineBanner, signedOut } from "./parts/screens.js";
 
 // A page has a title, an href for its link and a pattern for its addresses. Its
 // load(...groups) returns what to put in the store, and its view(...groups) draws that.
-const pages = [settings, machines];
+const pages = [settings, machines, historyPage];
 
 const main = document.getElementById("main");
 let page, params;

@@ -48,7 +48,7 @@ export function findings(s) {
         text("Not usable on this machine yet. Every sync tries again."), rows(all.map((q) => [q.ref, q.reason])))),
     s.unseen_conflicts > 0 &&
       note("plain", `${count(s.unseen_conflicts, "conflict")} settled for you`,
-        text("The newer version was kept. See the other with `coffer sync conflicts`.")),
+        h("p", null, "The newer version was kept. The other is in the ", h("a", { href: "/history" }, "history"), ".")),
     some(s.notices, (notices) => note("plain", "About this machine", notices.map(text))),
     some(s.adoptable, (refs) => note("plain", "New in your agents", text("Bring these into the vault with `coffer adopt`."), names(refs))),
     some(s.skipped, (all) =>

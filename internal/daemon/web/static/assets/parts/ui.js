@@ -38,3 +38,5 @@ export const syncedAgo = (timestamp) =>
   timestamp
     ? h("time", { datetime: timestamp, title: new Date(timestamp).toLocaleString() }, `Synced ${ago(timestamp)}`)
     : "Never synced";
+
+export const when = (timestamp) => h("time", { datetime: timestamp, title: new Date(timestamp).toLocaleString() }, ago(timestamp));

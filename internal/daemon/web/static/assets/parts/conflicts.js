@@ -1,0 +1,28 @@
+import { h } from "../lib/dom.js";
+import { store } from "../lib/store.js";
+import { count } from "../lib/words.js";
+import { restoreButton } from "./restore.js";
+import { card, when } from "./ui.js";
+
+const NEWEST = 5;
+
+function row({ id, path, at, winner, loser, loser_deleted: deleted }) {
+  return h("li", { key: id, class: "row wrap" },
+    h("div", { class: "grow" },
+      h("code", null, path),
+      h("p", null, "Kept the change of ", h("bdi", null, winner), ` over the ${deleted ? "deletion" : "version"} of `, h("bdi", null, loser), " · ", when(at))),
+    restoreButton(deleted ? "Delete it after all" : "Get the lost version back", {
+      subject: path, route: "/sync/restore", request: { conflict: id },
+      title: deleted ? "Delete it after all?" : "Get the lost version back?", agree: deleted ? "Delete" : "Restore",
+      text: deleted ? `${path} will be deleted, as it was on ${loser}.` : `${path} will be replaced by the version that ${loser} wrote.`,
+    }));
+}
+
+export function conflictsCard() {
+  const rows = (conflicts) => h("ul", { class: "rows" }, conflicts.map(row));
+  const older = store.conflicts.slice(NEWEST);
+  return store.conflicts.length > 0 &&
+    card("conflicts", { title: "Conflicts", lead: "Two machines changed the same thing, and the newer change was kept." },
+      rows(store.conflicts.slice(0, NEWEST)),
+      older.length > 0 && h("details", null, h("summary", null, count(older.length, "older conflict")), rows(older)));
+}

@@ -1,0 +1,31 @@
+import { api } from "../lib/api.js";
+import { h, redraw } from "../lib/dom.js";
+import { refresh } from "../lib/store.js";
+import { count, sentence } from "../lib/words.js";
+import { ask } from "./dialog.js";
+import { say, sayFailed } from "./toast.js";
+import { button } from "./ui.js";
+
+let running = false;
+
+/** A button that asks, and then posts a restore or an undo. */
+export const restoreButton = (label, action) =>
+  button(label, { class: "small", "aria-label": `${label}: ${action.subject}`, "aria-haspopup": "dialog", off: running, onclick: () => confirmAndRun(action) });
+
+async function confirmAndRun({ title, text, agree, route, request }) {
+  const body = () => [h("p", null, text), h("p", null, "This reaches your other machines, and can itself be undone.")];
+  if (!(await ask({ title, body, agree }))) return;
+  running = true;
+  redraw();
+  try {
+    say(describe(await api("POST", route, request)));
+  } catch (error) {
+    // A run that fails later, such as offline, has still made the change.
+    sayFailed(error.body?.restored?.length ? { message: `${describe(error.body)} The sync did not finish: ${error.message}` } : error);
+  }
+  await refresh();
+  running = false;
+}
+
+const describe = ({ restored, notes }) =>
+  [restored.length ? `Restored ${count(restored.length, "file")}.` : "Nothing had to change.", ...notes.map(sentence)].join(" ");
