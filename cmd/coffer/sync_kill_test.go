@@ -1,0 +1,151 @@
+//go:build unix
+
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+var (
+	killCount = flag.Int("kills", 15, "how many runs TestKilledSyncLosesNothing kills")
+	killSeed  = flag.Uint64("kill-seed", 1, "the seed of its edits and delays")
+)
+
+const (
+	// killsPerVault is enough for several repacks, and keeps the history small.
+	killsPerVault = 50
+	// The length of a run follows the computer's load, so it is measured again and again.
+	roundsPerMeasure = 20
+)
+
+// killTrial is two machines that edit different things, so that any conflict is a false one.
+type killTrial struct {
+	victim, other peer
+	random        *rand.Rand
+	want          vaultFiles
+	round         int
+	span          time.Duration // of the last whole run
+}
+
+func TestKilledSyncLosesNothing(t *testing.T) {
+	t.Parallel()
+	for done := 0; done < *killCount; done += killsPerVault {
+		t.Run(fmt.Sprint("from", done), func(t *testing.T) {
+			k := killTrial{victim: peer{t, t.TempDir()}, other: peer{t, t.TempDir()}, random: rand.New(rand.NewPCG(*killSeed, uint64(done))), want: vaultFiles{}}
+			connect(k.victim, k.other, filepath.Join(t.TempDir(), "remote.git"))
+			kills := min(killsPerVault, *killCount-done)
+			for landed := 0; landed < kills; k.round++ {
+				// Each kill has its own share of the run, so that together they cover all of it.
+				if k.playRound((float64(landed) + k.random.Float64()) / float64(kills)) {
+					landed++
+				}
+			}
+			k.other.syncCleanly()
+			k.expectArrived(k.other, "victim", k.round-1)
+			if conflicts := k.victim.coffer("sync", "conflicts", "--json"); strings.Contains(conflicts, `"path"`) {
+				t.Errorf("there are conflicts: %s", conflicts)
+			}
+			t.Logf("%d kills landed in %d rounds; a run took %v", kills, k.round, k.span)
+		})
+	}
+}
+
+// playRound gives the victim things to send and to receive, and reports whether the kill landed.
+func (k *killTrial) playRound(share float64) bool {
+	before := maps.Clone(k.want)
+	k.edit(k.other, "other", k.want)
+	k.other.syncCleanly()
+	k.expectArrived(k.other, "victim", k.round-1)
+	k.edit(k.victim, "victim", k.want, before)
+
+	killed := k.runUntil(share)
+	// A temporary file may outlast the kill, but not the next run.
+	files := k.victim.files()
+	maps.DeleteFunc(files, func(path string, _ fileState) bool { return strings.Contains(path, "/.coffer-") })
+	k.victim.expectEither(files, before, k.want)
+
+	// What the killed run may have committed or pushed must not conflict with a later edit.
+	k.change(k.victim, "knowledge/victim-again.md", k.text(), k.want)
+	k.victim.syncCleanly()
+	k.expectArrived(k.victim, "other", k.round)
+	return killed
+}
+
+func (k *killTrial) runUntil(share float64) (killed bool) {
+	delay := time.Duration(share * float64(k.span))
+	if k.round%roundsPerMeasure == 0 {
+		delay = time.Hour
+	}
+	ctx, cancel := context.WithCancel(k.victim.t.Context())
+	defer cancel()
+	cmd := k.victim.command(ctx, "sync")
+	k.victim.check(cmd.Start())
+	start := time.Now()
+	defer time.AfterFunc(delay, cancel).Stop()
+	_ = cmd.Wait() // its state tells a kill from one that came too late
+	if cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL {
+		return true
+	}
+	if k.span = time.Since(start); !cmd.ProcessState.Success() {
+		k.victim.t.Fatalf("a run that was left alone ended with %v", cmd.ProcessState)
+	}
+	return false
+}
+
+// edit creates, replaces, deletes and changes the mode of files, and writes a resource and a credential.
+func (k *killTrial) edit(p peer, name string, models ...vaultFiles) {
+	for i := range 12 {
+		path := fmt.Sprintf("%s/%s%d/%d.md", []string{"knowledge", "memory"}[i%2], name, i%3, i)
+		file := k.want[path]
+		switch choice := k.random.IntN(4); {
+		case file.content == "", choice < 2:
+			file = k.text()
+		case choice == 2:
+			file.executable = !file.executable
+		default:
+			file = fileState{}
+		}
+		k.change(p, path, file, models...)
+	}
+	k.change(p, "knowledge/"+name+"-again.md", k.text(), models...)
+	// Which machine writes the large file alternates, so that it is both stored and imported under fire.
+	if (name == "victim") == (k.round%2 == 0) {
+		k.change(p, "knowledge/"+name+".bin", fileState{content: strings.Repeat(k.text().content, 150_000)}, models...)
+	}
+	p.feed(roundMark(k.round), "credentials", "set", name)
+	p.feed(fmt.Sprintf("{kind: mcp_server, name: %s, description: %s, config: {transport: {type: stdio, command: x}}}", name, roundMark(k.round)), "resource", "apply", "-")
+}
+
+func (k *killTrial) change(p peer, path string, file fileState, models ...vaultFiles) {
+	p.put(path, file)
+	for _, model := range models {
+		model[path] = file
+	}
+}
+
+func (k *killTrial) text() fileState {
+	return fileState{content: fmt.Sprintf("round %04d says %016x\n", k.round, k.random.Uint64())}
+}
+
+func roundMark(round int) string { return fmt.Sprintf("round-%04d", round) }
+
+// expectArrived wants p to have every file, and the documents that sender wrote in a round.
+func (k *killTrial) expectArrived(p peer, sender string, round int) {
+	if p.expectFiles(k.want); round < 0 {
+		return
+	}
+	for _, got := range []string{p.coffer("credentials", "get", sender), p.coffer("resource", "show", "mcp_server:"+sender)} {
+		if !strings.Contains(got, roundMark(round)) {
+			p.t.Fatalf("after round %d, %s has from %s: %s", round, p.home, sender, got)
+		}
+	}
+}
