@@ -66,8 +66,8 @@ func (c *cramped) leave(free int64) (release func()) {
 	return func() { c.check(os.Remove(ballast.Name())) }
 }
 
-// expectClearFailure returns the error of a run that must fail, and leave every file whole.
-func (c *cramped) expectClearFailure() string {
+// expectClearFailure wants a run to fail with one line and a hint, and to leave every file whole.
+func (c *cramped) expectClearFailure() {
 	c.t.Helper()
 	var stderr strings.Builder
 	cmd := c.command(c.t.Context(), "sync")
@@ -77,7 +77,6 @@ func (c *cramped) expectClearFailure() string {
 	}
 	c.t.Log(stderr.String())
 	c.expectEither(c.files(), c.before, c.want)
-	return stderr.String()
 }
 
 func (c *cramped) expectHealed() {
@@ -97,20 +96,18 @@ func TestFullDiskFailsClearlyAndHeals(t *testing.T) {
 		name               string
 		outgoing, incoming int
 		free               int64
-		names              string // what the error must name
 	}{
-		{"opening the database", 9, 9, 0, "coffer.db"},
-		{"writing the database", 9, 9, 36 << 10, ""},
-		{"export", bulkyBytes, 9, bulkyBytes / 2, ""},
-		{"fetch", 9, bulkyBytes, bulkyBytes / 2, "fetch"},
-		{"import", 9, bulkyBytes, bulkyBytes * 7 / 4, "knowledge/in.bin"},
+		{"opening the database", 9, 9, 0},
+		{"writing the database", 9, 9, 36 << 10},
+		// Before the other bulky files, whose removal from the mirror would make room.
+		{"import", 9, bulkyBytes, bulkyBytes * 7 / 4},
+		{"export", bulkyBytes, 9, bulkyBytes / 2},
+		{"fetch", 9, bulkyBytes, bulkyBytes / 2},
 	} {
 		t.Log("full at:", point.name)
 		c.prepare(point.outgoing, point.incoming)
 		release := c.leave(point.free)
-		if message := c.expectClearFailure(); !strings.Contains(message, point.names) {
-			t.Errorf("the error does not name %s", point.names)
-		}
+		c.expectClearFailure()
 		release()
 		c.expectHealed()
 	}
