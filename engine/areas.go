@@ -18,6 +18,7 @@ type areaOptions struct {
 	readOnly       bool
 	confirmDeletes bool
 	refill         []string // trees to import afresh if they are held
+	memories       memories
 	seen           *area.Sightings
 	progress       func(step string, done, total int)
 }
@@ -46,7 +47,7 @@ func (v *Vault) areas(ctx context.Context, repo *workspace.Repo, opts areaOption
 	areas := area.Set{area.Manifest{Repo: repo}}
 	for _, name := range trees {
 		areas = append(areas, &area.Tree{
-			Name: name, Repo: repo, State: v.state,
+			Name: name, Memory: opts.memories[name], Repo: repo, State: v.state,
 			Live:     &livetree.Tree{Root: v.path(name), MaxFileBytes: int64(config.MaxFileMB) << 20, RescueDir: v.path(recoveredFolder)},
 			ReadOnly: opts.readOnly, ConfirmDeletes: opts.confirmDeletes, Refill: slices.Contains(opts.refill, name),
 			Removed: removed, KeyFingerprints: fingerprints, Progress: opts.progress,

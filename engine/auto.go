@@ -9,6 +9,7 @@ import (
 
 	"github.com/coffer-sync/coffer/engine/internal/autosync"
 	"github.com/coffer-sync/coffer/engine/internal/state"
+	"github.com/coffer-sync/coffer/internal/livetree"
 	"github.com/coffer-sync/coffer/workspace"
 )
 
@@ -21,7 +22,24 @@ const (
 // AutoSync syncs the vault whenever there is reason to, until ctx ends. It follows the
 // settings as they change, and does nothing while auto-sync is off.
 func (v *Vault) AutoSync(ctx context.Context, log *slog.Logger) {
-	(&autosync.Worker{Vault: autoVault{v}, Roots: v.treeRoots(), Now: v.opts.Now, Log: log}).Run(ctx)
+	known := memories{}
+	for _, tree := range trees {
+		known[tree] = new(livetree.Memory)
+	}
+	(&autosync.Worker{Vault: autoVault{v, known}, Roots: v.treeRoots(), Touched: known.touch, Now: v.opts.Now, Log: log}).Run(ctx)
+}
+
+// memories holds, by tree, what its last scan found.
+type memories map[string]*livetree.Memory
+
+func (m memories) touch(at autosync.Place) {
+	for i, tree := range trees {
+		if at == autosync.Anywhere {
+			m[tree].Forget()
+		} else if i == at.Root {
+			m[tree].Touch(at.Path)
+		}
+	}
 }
 
 // PollingReason says why AutoSync polls the trees instead of watching them, or nothing.
@@ -49,7 +67,10 @@ func (v *Vault) treeRoots() (roots []string) {
 }
 
 // autoVault is the Vault as the worker sees it.
-type autoVault struct{ *Vault }
+type autoVault struct {
+	*Vault
+	memories memories
+}
 
 func (v autoVault) Settings(ctx context.Context) (autosync.Settings, int64, error) {
 	config, err := v.Config(ctx)
@@ -74,7 +95,7 @@ func (v autoVault) Changed(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	found, err := v.look(ctx, position)
+	found, err := v.look(ctx, position, v.memories)
 	return found.differs || !slices.Equal(found.held, last.Held), err
 }
 
@@ -97,7 +118,7 @@ func (v autoVault) Probe(ctx context.Context) (string, error) {
 func (v autoVault) Run(ctx context.Context, mayPush bool) (autosync.Outcome, error) {
 	// A daemon is idle nearly always, and should not sit on a run's memory.
 	defer debug.FreeOSMemory()
-	report, err := v.Sync(ctx, SyncOptions{NoPush: !mayPush})
+	report, err := v.sync(ctx, request{SyncOptions: SyncOptions{NoPush: !mayPush}, memories: v.memories})
 	if err != nil {
 		return autosync.Outcome{}, err
 	}

@@ -42,7 +42,7 @@ func (v *Vault) Diff(ctx context.Context, path string) ([]FileDiff, error) {
 	}
 	diffs := []FileDiff{}
 	err = v.withPast(ctx, func(past history.Past) error {
-		found, err := v.survey(ctx, past.Repo, position)
+		found, err := v.survey(ctx, past.Repo, position, nil)
 		if err != nil {
 			return err
 		}

@@ -101,9 +101,9 @@ func (v *Vault) Status(ctx context.Context) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	found, err := v.look(ctx, position)
+	found, err := v.look(ctx, position, nil)
 	if errors.Is(err, workspace.ErrDamaged) {
-		found, err = v.look(ctx, state.Position{}) // until a run mends the workspace, all is pending
+		found, err = v.look(ctx, state.Position{}, nil) // until a run mends the workspace, all is pending
 	}
 	if err != nil {
 		return Status{}, err

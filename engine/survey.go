@@ -24,15 +24,15 @@ type pendingChange struct {
 }
 
 // look is a survey whose content is not needed.
-func (v *Vault) look(ctx context.Context, position state.Position) (survey, error) {
+func (v *Vault) look(ctx context.Context, position state.Position, known memories) (survey, error) {
 	repo := v.openWorkspace()
 	defer repo.Close()
-	return v.survey(ctx, repo, position)
+	return v.survey(ctx, repo, position, known)
 }
 
-func (v *Vault) survey(ctx context.Context, repo *workspace.Repo, position state.Position) (survey, error) {
+func (v *Vault) survey(ctx context.Context, repo *workspace.Repo, position state.Position, known memories) (survey, error) {
 	found := survey{pending: map[string]pendingChange{}}
-	areas, err := v.areas(ctx, repo, areaOptions{readOnly: true})
+	areas, err := v.areas(ctx, repo, areaOptions{readOnly: true, memories: known})
 	if err != nil {
 		return found, err
 	}

@@ -73,8 +73,9 @@ func (v *Vault) Sync(ctx context.Context, opts SyncOptions) (*Report, error) {
 // request is a run as the engine's own callers can ask for it.
 type request struct {
 	SyncOptions
-	amend  run.Amendment
-	refill []string
+	amend    run.Amendment
+	refill   []string
+	memories memories
 }
 
 func (v *Vault) sync(ctx context.Context, req request) (_ *Report, err error) {
@@ -168,7 +169,7 @@ func (v *Vault) pass(ctx context.Context, repo *workspace.Repo, config Config, r
 		return run.Result{}, err
 	}
 	var seen area.Sightings
-	areas, err := v.areas(ctx, repo, areaOptions{seen: &seen, readOnly: req.DryRun, confirmDeletes: req.ConfirmDeletes, refill: req.refill, progress: req.Progress})
+	areas, err := v.areas(ctx, repo, areaOptions{seen: &seen, memories: req.memories, readOnly: req.DryRun, confirmDeletes: req.ConfirmDeletes, refill: req.refill, progress: req.Progress})
 	if err != nil {
 		return run.Result{}, err
 	}

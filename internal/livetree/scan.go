@@ -20,6 +20,7 @@ type Scan struct {
 	Rescued      []string // absolute paths of what was moved to the tree's RescueDir
 	CacheChanges Cache    // the records that changed; nil means delete
 
+	limit     int64             // the tree's MaxFileBytes
 	realRoot  string            // the root with its links resolved
 	reasons   map[string]Reason // Skipped, by path
 	rules     map[string]rules  // by folder, where it has patterns of its own
@@ -30,6 +31,7 @@ type Scan struct {
 type Folder struct {
 	ID      plumbing.Hash // the git tree id of Entries
 	Entries []Node        // in git's order; folders without a synced file are left out
+	Files   int           // at any depth
 }
 
 // Node is a file or folder within a Folder.
@@ -141,9 +143,13 @@ func newFolder(nodes []Node) *Folder {
 	slices.SortFunc(nodes, func(a, b Node) int { return githash.Compare(a.Name, a.IsFolder(), b.Name, b.IsFolder()) })
 	buf := buffers.Get().(*buffer)
 	defer buffers.Put(buf)
-	tree := buf[:0]
+	tree, files := buf[:0], 0
 	for i := range nodes {
-		tree = githash.AppendEntry(tree, nodes[i].Name, nodes[i].Entry)
+		if tree = githash.AppendEntry(tree, nodes[i].Name, nodes[i].Entry); nodes[i].Folder != nil {
+			files += nodes[i].Folder.Files
+		} else {
+			files++
+		}
 	}
-	return &Folder{ID: githash.Sum(plumbing.TreeObject, tree), Entries: nodes}
+	return &Folder{ID: githash.Sum(plumbing.TreeObject, tree), Entries: nodes, Files: files}
 }

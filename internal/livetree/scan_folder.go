@@ -19,10 +19,11 @@ const (
 // folderScan is the scan of one folder.
 type folderScan struct {
 	*scanner
-	dir   dir
-	path  string
-	list  listing
-	rules rules
+	dir    dir
+	path   string
+	list   listing
+	rules  rules
+	cached []byte // its record in the stat cache
 
 	// One of each for every listed name. A node that is not synced stays zero.
 	nodes  []Node
@@ -79,7 +80,8 @@ func (f *folderScan) classify(folder []string) (unhashed, subfolders []int) {
 	for _, twin := range f.list.twins {
 		f.skip(join(f.path, twin), reasonTwin)
 	}
-	cached := readRecord(f.opts.Cache[f.path])
+	f.cached = f.cachedRecord(f.path)
+	cached := readRecord(f.cached)
 	path := child(folder, "")
 	for i, name := range f.list.names {
 		st := f.stamps[i]
@@ -149,16 +151,24 @@ func (f *folderScan) descendAll(indexes []int) {
 
 func (f *folderScan) descend(i int) {
 	name := f.list.names[i]
-	path := join(f.path, name)
+	folder := f.recall(join(f.path, name))
+	if folder == nil {
+		folder = f.scanChild(i)
+	}
+	if folder != nil && len(folder.Entries) > 0 {
+		f.nodes[i] = Node{Name: name, Entry: githash.Entry{Mode: filemode.Dir, ID: folder.ID}, Folder: folder}
+	}
+}
+
+func (f *folderScan) scanChild(i int) *Folder {
+	path := join(f.path, f.list.names[i])
 	d, err := f.dir.openDir(f.spelling(i))
 	if err != nil {
 		f.skip(path, unreadable(err))
-		return
+		return nil
 	}
 	defer d.close()
-	if folder := f.scanFolder(d, path, f.rules); folder != nil && len(folder.Entries) > 0 {
-		f.nodes[i] = Node{Name: name, Entry: githash.Entry{Mode: filemode.Dir, ID: folder.ID}, Folder: folder}
-	}
+	return f.scanFolder(d, path, f.rules)
 }
 
 func (f *folderScan) assemble() *Folder {

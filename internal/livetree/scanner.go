@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/go-git/go-git/v5/plumbing"
 )
 
 // ScanOptions tunes a scan.
@@ -19,6 +21,14 @@ type ScanOptions struct {
 	ReadOnly bool  // hide what a killed batch left behind, rather than settle it
 	// Progress, if set, is told how many files have been hashed so far. Calls never overlap.
 	Progress func(files int)
+
+	// Memory, if set, spares the untouched folders for which Settled holds. Since Settled
+	// accepts only what is already synced, a late event can delay a change but never invent one.
+	Memory  *Memory
+	Settled func(folder string, id plumbing.Hash) bool
+	// LoadCache, if set, stands in for Cache. It is asked for all folders at once, or, when
+	// the scan has a memory, for each one that it needs. Calls to it and to Settled never overlap.
+	LoadCache func(folders ...string) Cache
 }
 
 // Scan describes the tree. Whatever cannot be read is skipped, so the only error is the context's.
@@ -26,30 +36,36 @@ func (t *Tree) Scan(ctx context.Context, opts ScanOptions) (*Scan, error) {
 	s := &scanner{
 		ctx: ctx, tree: t, opts: opts, started: time.Now(),
 		helpers:  make(chan struct{}, 2*runtime.GOMAXPROCS(0)),
-		recorded: make(map[string]bool, len(opts.Cache)),
+		recorded: map[string]bool{}, reused: map[string]bool{}, recalled: opts.Memory.take(t.MaxFileBytes),
 		result: &Scan{
-			CacheChanges: Cache{}, reasons: map[string]Reason{},
+			limit: t.MaxFileBytes, CacheChanges: Cache{}, reasons: map[string]Reason{},
 			rules: map[string]rules{}, spellings: map[string]string{},
 		},
+	}
+	if opts.LoadCache != nil && s.recalled.last == nil {
+		s.opts.Cache = opts.LoadCache()
 	}
 	s.scanRoot()
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return s.finish(), nil
+	opts.Memory.keep(s.finish(), s.recalled.epoch)
+	return s.result, nil
 }
 
 // scanner is the state that the goroutines of one scan share.
 type scanner struct {
-	ctx     context.Context
-	tree    *Tree
-	opts    ScanOptions
-	started time.Time
-	helpers chan struct{} // a token for each extra goroutine
+	ctx      context.Context
+	tree     *Tree
+	opts     ScanOptions
+	started  time.Time
+	recalled recollection
+	helpers  chan struct{} // a token for each extra goroutine
 
 	mu       sync.Mutex // guards what follows
 	result   *Scan
 	recorded map[string]bool // folders whose cache record is up to date
+	reused   map[string]bool // folders that were taken from the memory
 	hashed   int
 }
 
@@ -70,6 +86,7 @@ func (s *scanner) scanRoot() {
 }
 
 func (s *scanner) finish() *Scan {
+	s.carryOver()
 	result := s.result
 	if result.Root == nil {
 		result.Root = newFolder(nil)
@@ -113,6 +130,15 @@ func (s *scanner) noteRescued(paths []string) {
 	s.result.Rescued = append(s.result.Rescued, paths...)
 }
 
+func (s *scanner) cachedRecord(folder string) []byte {
+	if s.recalled.last == nil || s.opts.LoadCache == nil {
+		return s.opts.Cache[folder]
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.opts.LoadCache(folder)[folder]
+}
+
 func (s *scanner) noteHashed() {
 	if s.opts.Progress == nil {
 		return
@@ -125,7 +151,7 @@ func (s *scanner) noteHashed() {
 
 // noteFolder keeps what later calls need to know about a folder. It copies record.
 func (s *scanner) noteFolder(f *folderScan, files int, record []byte) {
-	changed := !bytes.Equal(record, s.opts.Cache[f.path])
+	changed := !bytes.Equal(record, f.cached)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.result.Files += files

@@ -20,6 +20,8 @@ type Tree struct {
 	Live  *livetree.Tree
 	Repo  *workspace.Repo
 	State *state.Store
+	// Memory is set if a watcher follows the tree.
+	Memory *livetree.Memory
 	// ReadOnly leaves the disk and the stat cache as they are.
 	ReadOnly bool
 	// ConfirmDeletes exports the deletions of a tree that would be held.
@@ -51,10 +53,10 @@ func (t *Tree) relative(path string) string { return strings.TrimPrefix(path[len
 
 // Changes scans the tree and compares it with the base.
 func (t *Tree) Changes(ctx context.Context, since Since) (Local, error) {
-	if err := t.rescan(ctx); err != nil {
-		return Local{}, err
-	}
 	base, err := t.Repo.Folder(since.Base, t.Name)
+	if err == nil {
+		err = t.rescan(ctx, base)
+	}
 	if err != nil {
 		return Local{}, err
 	}
@@ -70,14 +72,21 @@ func (t *Tree) Changes(ctx context.Context, since Since) (Local, error) {
 	return c.Local, nil
 }
 
-func (t *Tree) rescan(ctx context.Context) error {
-	cache, err := t.State.StatCache(ctx, t.Name)
-	if err != nil {
-		return err
-	}
+func (t *Tree) rescan(ctx context.Context, base workspace.ID) (err error) {
 	t.root, _ = os.Stat(t.Live.Root) // the scan reports why not
-	progress := func(files int) { t.Progress("reading "+t.Name, files, 0) }
-	if t.scan, err = t.Live.Scan(ctx, livetree.ScanOptions{Cache: cache, ReadOnly: t.ReadOnly, Progress: progress}); err != nil || t.ReadOnly {
+	t.scan, err = t.Live.Scan(ctx, livetree.ScanOptions{
+		ReadOnly: t.ReadOnly, Memory: t.Memory,
+		Progress: func(files int) { t.Progress("reading "+t.Name, files, 0) },
+		Settled: func(folder string, id workspace.ID) bool {
+			synced, err := t.Repo.Folder(base, folder)
+			return err == nil && synced == id
+		},
+		LoadCache: func(folders ...string) livetree.Cache {
+			cache, _ := t.State.StatCache(ctx, t.Name, folders...) // without it, files are only hashed again
+			return cache
+		},
+	})
+	if err != nil || t.ReadOnly {
 		return err
 	}
 	return t.State.UpdateStatCache(ctx, t.Name, t.scan.CacheChanges)

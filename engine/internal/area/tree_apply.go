@@ -56,6 +56,9 @@ func (t *Tree) Apply(ctx context.Context, changes []workspace.Change) (Outcome, 
 	for _, change := range changes {
 		outcome.Again = outcome.Again || path.Base(change.Path) == ignoreFile && outcome.Unapplied[change.Path] == nil
 	}
+	if outcome.Again {
+		t.Memory.Forget() // the watcher may not have heard of the new rules yet
+	}
 	outcome.Notes = rescueNotes(batch.Rescued())
 	return outcome, err
 }

@@ -3,7 +3,6 @@ package area
 import (
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/coffer-sync/coffer/internal/livetree"
 	"github.com/coffer-sync/coffer/workspace"
@@ -26,30 +25,15 @@ func (t *Tree) keepNeededRules(removals []workspace.Change, outcome *Outcome) []
 }
 
 func (t *Tree) leavesOnlySkipped(folder string, removals []workspace.Change) bool {
-	live := t.scan.Root
-	for name := range strings.SplitSeq(folder, "/") {
-		i := slices.IndexFunc(live.Entries, func(n livetree.Node) bool { return n.Name == name && n.IsFolder() })
-		if i < 0 {
-			return false
-		}
-		live = live.Entries[i].Folder
+	live := t.scan.Root.Find(folder)
+	if live == nil {
+		return false
 	}
-	remaining := countFiles(live)
+	remaining := live.Files
 	for _, change := range removals {
 		if Within(t.relative(change.Path), folder) {
 			remaining--
 		}
 	}
 	return remaining <= 0 && slices.ContainsFunc(t.scan.Skipped, func(s livetree.Skip) bool { return Within(s.Path, folder) })
-}
-
-func countFiles(folder *livetree.Folder) (count int) {
-	for _, node := range folder.Entries {
-		if node.IsFolder() {
-			count += countFiles(node.Folder)
-		} else {
-			count++
-		}
-	}
-	return count
 }

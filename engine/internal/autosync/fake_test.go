@@ -30,8 +30,10 @@ type world struct {
 	runTakes                   time.Duration
 
 	watchErr     error
-	changed      func() // nil while nothing is watched
+	changed      func(Place) // nil while nothing is watched
 	stale, moved bool
+	// forgot says that the next scan has been told to look everywhere.
+	forgot bool
 
 	// These are seconds since the start, on the steady clock.
 	runs, probes, pushes []float64
@@ -43,7 +45,7 @@ type world struct {
 func simulate(t *testing.T, settings Settings, test func(w *world)) {
 	synctest.Test(t, func(t *testing.T) {
 		w := &world{t: t, began: time.Now(), settings: settings}
-		worker := &Worker{Vault: w, Now: w.now, Log: slog.New(slog.NewTextHandler(&w.log, nil)), watch: w.watch}
+		worker := &Worker{Vault: w, Touched: w.touched, Now: w.now, Log: slog.New(slog.NewTextHandler(&w.log, nil)), watch: w.watch}
 		ctx, cancel := context.WithCancel(t.Context())
 		var running sync.WaitGroup
 		running.Go(func() { worker.Run(ctx) })
@@ -69,9 +71,11 @@ func (w *world) pass(seconds float64) {
 func (w *world) edit() {
 	w.set(func() { w.dirty = true })
 	if w.changed != nil {
-		w.changed()
+		w.changed(Place{Path: "note.md"})
 	}
 }
+
+func (w *world) touched(at Place) { w.set(func() { w.forgot = w.forgot || at == Anywhere }) }
 
 func (w *world) elapsed() float64 { return time.Since(w.began).Seconds() }
 
@@ -139,7 +143,7 @@ func (w *world) SetPollingReason(_ context.Context, reason string) error {
 	return nil
 }
 
-func (w *world) watch(_ []string, changed func()) (treeWatcher, error) {
+func (w *world) watch(_ []string, changed func(Place)) (treeWatcher, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.watchErr != nil {

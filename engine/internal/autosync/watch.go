@@ -14,8 +14,18 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
+	"github.com/coffer-sync/coffer/internal/fsutil"
 	"github.com/coffer-sync/coffer/internal/livetree"
 )
+
+// Place is where something changed: a path under the root of that index.
+type Place struct {
+	Root int
+	Path string
+}
+
+// Anywhere is the Place of changes that are not known one by one.
+var Anywhere = Place{Root: -1}
 
 // treeWatcher reports that something changed anywhere in some trees.
 type treeWatcher interface {
@@ -28,7 +38,8 @@ type treeWatcher interface {
 type watcher struct {
 	notify  *fsnotify.Watcher
 	roots   map[string]fs.FileInfo // by configured path, what it led to; nil if nothing
-	changed func()
+	real    []string               // the roots, with their links resolved
+	changed func(Place)
 	readers sync.WaitGroup
 
 	mu      sync.Mutex
@@ -38,21 +49,22 @@ type watcher struct {
 }
 
 // watch starts watching the roots, which may be links, and every folder under them.
-func watch(roots []string, changed func()) (treeWatcher, error) {
+func watch(roots []string, changed func(Place)) (treeWatcher, error) {
 	notify, err := fsnotify.NewWatcher()
 	if err != nil {
 		return nil, explainLimit(err)
 	}
 	w := &watcher{notify: notify, roots: map[string]fs.FileInfo{}, changed: changed, folders: map[string]bool{}}
-	w.readers.Go(w.readEvents)
-	w.readers.Go(w.readErrors)
 	for _, root := range roots {
 		w.roots[root], _ = os.Stat(root)
-		if real, err := filepath.EvalSymlinks(root); err == nil {
-			if err := w.add(real); err != nil {
-				w.close()
-				return nil, explainLimit(err)
-			}
+		w.real = append(w.real, fsutil.Resolve(root))
+	}
+	w.readers.Go(w.readEvents)
+	w.readers.Go(w.readErrors)
+	for _, root := range w.real {
+		if err := w.add(root); err != nil {
+			w.close()
+			return nil, explainLimit(err)
 		}
 	}
 	return w, nil
@@ -60,7 +72,7 @@ func watch(roots []string, changed func()) (treeWatcher, error) {
 
 // CanWatch says why the roots cannot be watched now, if they cannot.
 func CanWatch(roots []string) error {
-	w, err := watch(roots, func() {})
+	w, err := watch(roots, func(Place) {})
 	if err == nil {
 		w.close()
 	}
@@ -126,7 +138,11 @@ func (w *watcher) handle(event fsnotify.Event) {
 	case event.Has(fsnotify.Create) && w.add(event.Name) != nil:
 		w.invalidate()
 	default:
-		w.changed()
+		for i, root := range w.real {
+			if path, err := filepath.Rel(root, event.Name); err == nil && filepath.IsLocal(path) {
+				w.changed(Place{i, filepath.ToSlash(path)})
+			}
+		}
 	}
 }
 
@@ -134,7 +150,7 @@ func (w *watcher) invalidate() {
 	w.mu.Lock()
 	w.stale = true
 	w.mu.Unlock()
-	w.changed()
+	w.changed(Anywhere)
 }
 
 func (w *watcher) isStale() bool {

@@ -40,7 +40,7 @@ func await(t *testing.T, what string, holds func() bool) {
 }
 
 func startWatching(t *testing.T, root string, changed func()) *watcher {
-	w, err := watch([]string{root}, changed)
+	w, err := watch([]string{root}, func(Place) { changed() })
 	check(t, err)
 	t.Cleanup(w.close)
 	return w.(*watcher)
@@ -146,4 +146,15 @@ func TestOverflowMakesTheWatchesStale(t *testing.T) {
 	}
 	gate.Unlock()
 	await(t, "the watches are stale", w.isStale)
+}
+
+func TestEventsNameTheirRootAndPath(t *testing.T) {
+	first, second := realTempDir(t), realTempDir(t)
+	write(t, second, "deep/note.md")
+	var noticed atomic.Bool
+	w, err := watch([]string{first, second}, func(at Place) { noticed.Store(at == Place{1, "deep/note.md"}) })
+	check(t, err)
+	defer w.close()
+	write(t, second, "deep/note.md")
+	await(t, "the place is named", noticed.Load)
 }

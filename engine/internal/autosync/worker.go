@@ -44,11 +44,13 @@ type Outcome struct {
 type Worker struct {
 	Vault Vault
 	Roots []string
-	Now   func() time.Time
-	Log   *slog.Logger
+	// Touched hears, from any goroutine, where the next scan must look.
+	Touched func(Place)
+	Now     func() time.Time
+	Log     *slog.Logger
 
 	// watch is how the roots are watched; nil means through the operating system.
-	watch func(roots []string, changed func()) (treeWatcher, error)
+	watch func(roots []string, changed func(Place)) (treeWatcher, error)
 
 	schedule
 	watcher treeWatcher
@@ -57,6 +59,7 @@ type Worker struct {
 	// attempted is the unmerged head that the last probe found, so that one which cannot be merged starts only one run.
 	attempted string
 	failure   string
+	stepBegan time.Time
 
 	mu     sync.Mutex
 	events [2]time.Time // the first and the last since they were taken
@@ -110,9 +113,11 @@ func (w *Worker) step(ctx context.Context) bool {
 		w.report(err)
 		return false
 	}
-	switch now := w.now(); {
+	w.stepBegan = w.now()
+	switch now := w.stepBegan; {
 	case !now.Before(w.runDue()):
 		w.rewatch(ctx, w.watcher == nil)
+		w.Touched(Anywhere) // the sweep trusts no watcher
 		w.run(ctx)
 	case !w.changeDue().IsZero() && !now.Before(w.changeDue()):
 		w.rewatch(ctx, false)
@@ -151,7 +156,8 @@ func (w *Worker) refresh(ctx context.Context) error {
 	return nil
 }
 
-func (w *Worker) noteEvent() {
+func (w *Worker) noteEvent(at Place) {
+	w.Touched(at)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.events[1] = w.now(); w.events[0].IsZero() {
@@ -171,7 +177,10 @@ func (w *Worker) takeEvents() {
 
 // rewatch sets the watches afresh if they need it. It comes before a scan, so that no change falls between the two.
 func (w *Worker) rewatch(ctx context.Context, force bool) {
-	if !force && (w.watcher == nil || !w.watcher.isStale()) {
+	if !force && w.watcher != nil && !w.watcher.isStale() {
+		return
+	}
+	if w.Touched(Anywhere); !force && w.watcher == nil {
 		return
 	}
 	w.stopWatching()
@@ -238,7 +247,8 @@ func (w *Worker) run(ctx context.Context) {
 	}
 	w.notePushes(outcome.Pushes, w.now())
 	if outcome.Sent+outcome.Received+outcome.Conflicts > 0 {
-		w.Log.Info("synced", "sent", outcome.Sent, "received", outcome.Received, "conflicts", outcome.Conflicts)
+		w.Log.Info("synced", "sent", outcome.Sent, "received", outcome.Received, "conflicts", outcome.Conflicts,
+			"took", w.now().Sub(w.stepBegan).Round(time.Millisecond))
 	}
 	if err != nil {
 		w.noteFailure(w.now(), fault.Is(err, fault.RemoteUnreachable))

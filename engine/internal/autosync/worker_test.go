@@ -57,7 +57,7 @@ func TestCommandStartsARun(t *testing.T) {
 
 func TestEventWithoutAChangeStartsNoRun(t *testing.T) {
 	simulate(t, defaults, func(w *world) {
-		w.changed()
+		w.changed(Place{Path: "note.md"})
 		w.pass(60)
 		w.expect("runs", w.runs, 0)
 	})
@@ -87,7 +87,7 @@ func TestProbeStartsARunOnlyForNews(t *testing.T) {
 func TestProbeIsNotDelayedByALook(t *testing.T) {
 	simulate(t, defaults, func(w *world) {
 		w.pass(10)
-		w.changed()
+		w.changed(Place{Path: "note.md"})
 		w.pass(6)
 		w.expect("probes", w.probes, 15)
 	})
@@ -240,7 +240,7 @@ func TestSettingsApplyWithoutARestart(t *testing.T) {
 // reachWatchLimit leaves the worker polling, at 6 s.
 func reachWatchLimit(w *world) {
 	w.set(func() { w.watchErr, w.stale = syscall.ENOSPC, true })
-	w.changed()
+	w.changed(Place{Path: "note.md"})
 	w.pass(6)
 	if !strings.Contains(w.polling, "max_user_watches") {
 		w.t.Errorf("the reason for polling is %q", w.polling)
@@ -311,4 +311,17 @@ func TestStopWaitsForARunButNotForEver(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestOnlyTheSweepLooksEverywhere(t *testing.T) {
+	simulate(t, defaults, func(w *world) {
+		w.set(func() { w.forgot = false })
+		w.edit()
+		if w.pass(60); len(w.pushes) != 1 || w.forgot {
+			w.t.Errorf("an edit made %d pushes, with a full scan: %t", len(w.pushes), w.forgot)
+		}
+		if w.pass(300); !w.forgot {
+			w.t.Error("the sweep trusted the watcher")
+		}
+	})
 }

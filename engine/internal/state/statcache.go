@@ -3,6 +3,7 @@ package state
 import (
 	"context"
 	"database/sql"
+	"strings"
 
 	"github.com/coffer-sync/coffer/internal/livetree"
 	"github.com/coffer-sync/coffer/internal/sqlite"
@@ -13,10 +14,16 @@ type folderRecord struct {
 	record []byte
 }
 
-// StatCache returns what earlier scans remembered of a tree.
-func (s *Store) StatCache(ctx context.Context, tree string) (livetree.Cache, error) {
-	rows, err := sqlite.Collect(ctx, s.db, func(r *folderRecord) []any { return []any{&r.folder, &r.record} },
-		`SELECT folder, record FROM stat_cache WHERE tree = ?`, tree)
+// StatCache returns what earlier scans remembered of a tree: of some folders, or else of all.
+func (s *Store) StatCache(ctx context.Context, tree string, folders ...string) (livetree.Cache, error) {
+	query, args := `SELECT folder, record FROM stat_cache WHERE tree = ?`, []any{tree}
+	if len(folders) > 0 {
+		query += ` AND folder IN (?` + strings.Repeat(`, ?`, len(folders)-1) + `)`
+	}
+	for _, folder := range folders {
+		args = append(args, folder)
+	}
+	rows, err := sqlite.Collect(ctx, s.db, func(r *folderRecord) []any { return []any{&r.folder, &r.record} }, query, args...)
 	cache := make(livetree.Cache, len(rows))
 	for _, row := range rows {
 		cache[row.folder] = row.record

@@ -1,0 +1,126 @@
+package livetree
+
+import (
+	"path"
+	"slices"
+	"sync"
+
+	"github.com/coffer-sync/coffer/internal/githash"
+)
+
+// Memory lets a scan skip the folders in which a watcher has seen nothing happen since the
+// scan before. It is safe for concurrent use, and a nil Memory remembers nothing.
+type Memory struct {
+	mu      sync.Mutex
+	last    *Scan
+	touched map[string]bool // folders
+	// epoch rises with each Forget, so that a scan which was under way is not remembered.
+	epoch int
+}
+
+// Touch notes that something happened at a path of the tree.
+func (m *Memory) Touch(changed string) {
+	if changed = toNFC(changed); path.Base(changed) == ignoreFile {
+		m.Forget() // it bears on every folder below
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.touched == nil {
+		m.touched = map[string]bool{}
+	}
+	for folder, _ := split(changed); folder != ""; folder, _ = split(folder) {
+		m.touched[folder] = true
+	}
+}
+
+// Forget makes the next scan look at everything.
+func (m *Memory) Forget() {
+	if m == nil {
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.last, m.touched = nil, nil
+	m.epoch++
+}
+
+// recollection is what one scan has taken from a Memory.
+type recollection struct {
+	last    *Scan // nil if everything must be scanned
+	touched map[string]bool
+	epoch   int
+}
+
+// take empties the memory, so that a scan that fails leaves none behind.
+func (m *Memory) take(limit int64) recollection {
+	if m == nil {
+		return recollection{}
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	taken := recollection{m.last, m.touched, m.epoch}
+	if m.last, m.touched = nil, nil; taken.last != nil && taken.last.limit != limit {
+		taken.last = nil
+	}
+	return taken
+}
+
+func (m *Memory) keep(scan *Scan, epoch int) {
+	if m == nil {
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.epoch == epoch {
+		m.last = scan
+	}
+}
+
+// recall returns a folder as the last scan found it, if that still stands.
+func (s *scanner) recall(folder string) *Folder {
+	if s.recalled.last == nil || s.recalled.touched[folder] {
+		return nil
+	}
+	known := s.recalled.last.Root.Find(folder)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if known == nil || !s.opts.Settled(folder, known.ID) {
+		return nil
+	}
+	s.reused[folder] = true
+	s.result.Files += known.Files
+	return known
+}
+
+// carryOver copies what the last scan noted under the folders that were not looked at again.
+func (s *scanner) carryOver() {
+	if last := s.recalled.last; last != nil {
+		carry(s.result.reasons, last.reasons, s.reused)
+		carry(s.result.rules, last.rules, s.reused)
+		carry(s.result.spellings, last.spellings, s.reused)
+	}
+}
+
+func carry[T any](to, from map[string]T, reused map[string]bool) {
+	for path, note := range from {
+		for folder := path; folder != ""; folder, _ = split(folder) {
+			if reused[folder] {
+				to[path] = note
+				break
+			}
+		}
+	}
+}
+
+// Find returns the folder at a path below f, or nil.
+func (f *Folder) Find(path string) *Folder {
+	for _, name := range components(path) {
+		i, found := slices.BinarySearchFunc(f.Entries, name, func(n Node, name string) int { return githash.Compare(n.Name, n.IsFolder(), name, true) })
+		if !found {
+			return nil
+		}
+		f = f.Entries[i].Folder
+	}
+	return f
+}
