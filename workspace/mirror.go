@@ -68,11 +68,13 @@ func (m mirror) update(ctx context.Context, shown ID) error {
 	if err != nil {
 		return err
 	}
-	args := []string{"read-tree", "-u", "--no-recurse-submodules", "-m", gitTree(shown), gitTree(next)}
-	if shown.IsZero() {
-		args = []string{"read-tree", "-u", "--no-recurse-submodules", "--reset", gitTree(next)}
+	switch {
+	case shown.IsZero():
+		_, err = m.git.Run(ctx, nil, "read-tree", "-u", "--no-recurse-submodules", "--reset", gitTree(next))
+	case !m.patch(ctx, shown, next):
+		_, err = m.git.Run(ctx, nil, "read-tree", "-u", "--no-recurse-submodules", "-m", gitTree(shown), gitTree(next))
 	}
-	if _, err := m.git.Run(ctx, nil, args...); err != nil {
+	if err != nil {
 		return err
 	}
 	return os.WriteFile(m.gitPath(mirrorMarker), []byte(m.commit.String()+" "+next.String()+"\n"), 0o600)

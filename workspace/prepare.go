@@ -68,7 +68,11 @@ func (r *Repo) Prepare() error {
 
 // RemoveLeftovers drops the locks and half-written packs of processes that have ended.
 func (r *Repo) RemoveLeftovers() error {
-	for _, folder := range []string{r.gitPath(), r.gitPath("objects", "pack")} {
+	folders := []string{r.gitPath()}
+	if !r.tidying() {
+		folders = append(folders, r.gitPath("objects", "pack"))
+	}
+	for _, folder := range folders {
 		entries, err := os.ReadDir(folder)
 		if err != nil {
 			return err
@@ -113,6 +117,11 @@ func (r *Repo) StaleLocks() (locks []string) {
 
 // Sound has git read every object and follow every ref. It is slow, and meant for after a failure.
 func (r *Repo) Sound(ctx context.Context) bool {
+	// A pack that a repack takes away in the middle of the check is no damage.
+	return r.readsWhole(ctx) || r.tidying() && r.readsWhole(ctx)
+}
+
+func (r *Repo) readsWhole(ctx context.Context) bool {
 	_, err := r.git.Run(ctx, nil, "fsck", "--connectivity-only", "--no-dangling")
 	if _, objected := errors.AsType[*gitcmd.ExitError](err); err != nil {
 		return !objected || ctx.Err() != nil

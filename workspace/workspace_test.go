@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -86,15 +87,17 @@ func TestRandomEditsGiveTheTreesThatGitReads(t *testing.T) {
 			t.Fatalf("step %d: the tree has %q, want %q", step, listed, want)
 		}
 	}
-	if err := errors.Join(r.SetHead(head), r.Tidy(t.Context()), r.Mirror(t.Context(), head, 100)); err != nil {
+	if err := errors.Join(r.SetHead(head), r.Tidy(), r.Mirror(t.Context(), head, 100)); err != nil {
 		t.Fatal(err)
+	}
+	for deadline := time.Now().Add(time.Minute); len(must(filepath.Glob(r.gitPath("objects", "pack", "*.pack")))) > 1; time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("the packs were not combined")
+		}
 	}
 	git(t, r, "fsck", "--strict")
 	if status := git(t, r, "status", "--porcelain"); status != "" {
 		t.Errorf("the mirror is not clean:\n%s", status)
-	}
-	if packs := must(r.store.CheckPacks()); packs > maxPacks {
-		t.Errorf("%d packs are left after tidying", packs)
 	}
 	for path, want := range model {
 		if got := must(r.ReadFile(must(r.FileAt(head, path)).ID, 100)); string(got) != want {

@@ -18,9 +18,15 @@ import (
 // version is set by the linker in a release build.
 var version string
 
+const softMemoryLimit = 200 << 20
+
 func main() { os.Exit(run(time.Now)) }
 
 func run(now func() time.Time) int {
+	// Near this the collector works harder, where it would otherwise let a large vault's heap double.
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(softMemoryLimit)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// The first signal asks for a clean stop; a second one ends the process at once.

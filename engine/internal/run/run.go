@@ -150,7 +150,7 @@ func (r *run) finish(ctx context.Context) error {
 	if err := r.mirror.wait(); err != nil {
 		r.Notes = append(r.Notes, "the copy in sync/ is not up to date: "+err.Error())
 	}
-	if err := r.Repo.Tidy(ctx); err != nil {
+	if err := r.Repo.Tidy(); err != nil {
 		r.Notes = append(r.Notes, "the workspace was not repacked: "+err.Error())
 	}
 	return nil

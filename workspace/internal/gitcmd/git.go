@@ -92,6 +92,20 @@ func (g *Git) Command(ctx context.Context, args ...string) (*exec.Cmd, error) {
 	return cmd, nil
 }
 
+// Launch starts a local command that goes on by itself, also after this process has ended.
+func (g *Git) Launch(args ...string) error {
+	cmd, err := g.Command(context.Background(), args...)
+	if err != nil {
+		return err
+	}
+	outlive(cmd.SysProcAttr)
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	go func() { _ = cmd.Wait() }() // only so that a daemon collects it
+	return nil
+}
+
 // repository returns the variables that turn off git's search for a repository.
 func (g *Git) repository(program string) []string {
 	if g.worktree == "" {

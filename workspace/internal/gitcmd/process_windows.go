@@ -15,3 +15,6 @@ func detach(cmd *exec.Cmd) {
 // killGroup does nothing on Windows, where cancelling kills git outright and
 // its helpers are left to notice their closed pipes.
 func killGroup(*exec.Cmd) {}
+
+// outlive has nothing to undo here.
+func outlive(*syscall.SysProcAttr) {}

@@ -1,0 +1,52 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+)
+
+// Within these, an update is patched in.
+const (
+	maxPatchedFiles = 200
+	maxPatchedBytes = 1 << 20
+)
+
+// patch writes a few plain files itself and has git note them in the index. That takes a
+// third of the time of a checkout, which weighs every entry. It reports whether it could.
+func (m mirror) patch(ctx context.Context, shown, next ID) bool {
+	changes, err := m.Diff(shown, next)
+	if err != nil || len(changes) > maxPatchedFiles || slices.ContainsFunc(changes, needsCheckout) {
+		return false
+	}
+	contents := make([][]byte, len(changes))
+	for i, change := range changes {
+		if contents[i], err = m.ReadFile(change.To.ID, maxPatchedBytes); err != nil {
+			return false
+		}
+	}
+	root, err := os.OpenRoot(m.dir)
+	if err != nil {
+		return false
+	}
+	defer root.Close()
+	var paths strings.Builder
+	for i, change := range changes {
+		// Removed first, so that nothing is written through a link that someone has put there.
+		if errors.Join(root.MkdirAll(path.Dir(change.Path), 0o755), ignoreMissing(root.Remove(change.Path)), root.WriteFile(change.Path, contents[i], 0o644)) != nil {
+			return false
+		}
+		paths.WriteString(change.Path + "\x00")
+	}
+	_, err = m.git.Run(ctx, strings.NewReader(paths.String()), "update-index", "--add", "--info-only", "-z", "--stdin")
+	return err == nil
+}
+
+func needsCheckout(change Change) bool {
+	return change.To.Mode != filemode.Regular || change.From.Mode == filemode.Executable
+}
