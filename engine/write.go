@@ -60,7 +60,7 @@ func (v *Vault) locked(ctx context.Context, work func() error) error {
 		return err
 	}
 	defer release()
-	return work()
+	return v.explainDatabase(work())
 }
 
 func (v *Vault) transact(ctx context.Context, change func(stores) error) error {

@@ -101,6 +101,22 @@ func (r *Repo) WasCombined(heads []ID, path string, since Entry) (bool, error) {
 	return false, nil
 }
 
+// Replaced returns the heads, still here, that the joins and squashes behind head stand in for, and those behind them.
+func (r *Repo) Replaced(head ID) (replaced []ID, err error) {
+	for next := []ID{head}; len(next) > 0 && err == nil; {
+		heads := next
+		next = nil
+		err = r.Walk(heads, func(c *Commit) (bool, error) {
+			here, err := r.HasCommit(c.Replaces)
+			if here && !c.Replaces.IsZero() && !slices.Contains(replaced, c.Replaces) {
+				replaced, next = append(replaced, c.Replaces), append(next, c.Replaces)
+			}
+			return true, err
+		})
+	}
+	return replaced, err
+}
+
 // EverHeld reports, by path, which of the versions some commit in the history of heads holds.
 // One walk serves them all, and reads no folder twice.
 func (r *Repo) EverHeld(heads []ID, versions []Edit) (map[string]bool, error) {

@@ -12,9 +12,10 @@ import (
 
 // The local names are fixed, whichever branch of the remote is synced.
 const (
-	headRef    = "refs/heads/main"
-	fetchedRef = "refs/remotes/origin/main"
-	keptPrefix = "refs/coffer/kept/"
+	headRef     = "refs/heads/main"
+	fetchedRef  = "refs/remotes/origin/main"
+	importedRef = "refs/coffer/imported"
+	keptPrefix  = "refs/coffer/kept/"
 )
 
 // Head returns the commit that the working tree's branch names.
@@ -22,6 +23,21 @@ func (r *Repo) Head() (ID, error) { return r.readRef(headRef) }
 
 // SetHead moves the working tree's branch.
 func (r *Repo) SetHead(commit ID) error { return r.writeRef(headRef, commit) }
+
+// Imported returns the last commit that was given to SetImported, if the workspace still has it.
+func (r *Repo) Imported() (ID, error) {
+	commit, err := r.readRef(importedRef)
+	if err != nil {
+		return ID{}, err
+	}
+	if here, err := r.HasCommit(commit); !here {
+		return ID{}, err
+	}
+	return commit, nil
+}
+
+// SetImported notes that the vault's files have caught up with a commit, in a way that outlasts the database.
+func (r *Repo) SetImported(commit ID) error { return r.writeRef(importedRef, commit) }
 
 // Keep holds on to a commit that is about to leave the head's history.
 func (r *Repo) Keep(commit ID) error { return r.writeRef(keptPrefix+commit.String(), commit) }

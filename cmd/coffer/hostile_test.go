@@ -206,8 +206,8 @@ func TestHostileTreesAreRefused(t *testing.T) {
 	for _, cause := range slices.Sorted(maps.Keys(bombs)) {
 		s.expectRefused(cause, folder("knowledge", bombs[cause]))
 	}
-	// They are all in the history now.
-	if output := s.measured(1, "sync", "log"); !strings.Contains(output, "SYNC_REMOTE_INVALID") {
+	// They are all in the history now, and the log reads past them.
+	if output := s.measured(0, "sync", "log"); !strings.Contains(output, "knowledge/mine.md") {
 		t.Errorf("the log says %s", output)
 	}
 }

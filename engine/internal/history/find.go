@@ -66,6 +66,9 @@ func (p Past) Changes(c *workspace.Commit) ([]workspace.Change, error) {
 		}
 	}
 	changes, err := p.Repo.Diff(before, c.Tree)
+	if fault.Is(err, fault.RemoteInvalid) {
+		return nil, nil // no machine ever took it in, and it must not hide the rest of the history
+	}
 	return p.Areas.Content(changes), err
 }
 

@@ -32,6 +32,7 @@ func (r *run) importHead(ctx context.Context) error {
 	r.Imported = true
 	var exceptions []workspace.Edit
 	var failed []string
+	caughtUp := r.position.Target != ""
 	for _, change := range changes {
 		cause := unapplied[change.Path]
 		if cause == nil {
@@ -40,6 +41,9 @@ func (r *run) importHead(ctx context.Context) error {
 			}
 			continue
 		}
+		_, isFile := r.Areas.Owner(change.Path).(area.Files)
+		_, skipped := errors.AsType[*area.Skip](cause)
+		caughtUp = caughtUp && (skipped || !isFile)
 		exceptions = append(exceptions, workspace.Edit{Path: change.Path, Entry: change.From})
 		if skip, ok := errors.AsType[*area.Skip](cause); ok {
 			r.Declined = append(r.Declined, *skip)
@@ -55,7 +59,7 @@ func (r *run) importHead(ctx context.Context) error {
 	if err := r.record(ctx); err != nil {
 		return err
 	}
-	if len(failed) > 0 {
+	if r.caughtUp = caughtUp; len(failed) > 0 {
 		return writeFailure(failed, unapplied[failed[0]])
 	}
 	if i := slices.IndexFunc(r.Received, func(c workspace.Change) bool { return !c.To.Exists() }); i >= 0 {

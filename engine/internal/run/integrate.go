@@ -89,13 +89,10 @@ func (r *run) commitMerge(merged merge.Result, remote workspace.ID) error {
 // join restarts this machine's history from its present tree, so that commits which the
 // remote has dropped, or never had, are not pushed to it.
 func (r *run) join(ctx context.Context, ours, theirs merge.Side) error {
-	kept, err := r.Repo.Kept()
-	if err != nil {
-		return err
-	}
 	var merged merge.Result
 	if !theirs.Commit.IsZero() {
-		merged, err = r.rules.Join(ctx, ours, theirs, kept)
+		var err error
+		merged, err = r.rules.Join(ctx, ours, theirs)
 		if err := r.checkMerge(merged, err); err != nil {
 			return err
 		}

@@ -82,6 +82,7 @@ type run struct {
 	newConflicts    []state.Conflict
 	heldAreas       area.Set
 	mirror          *mirror
+	caughtUp        bool // the files of the recorded head are all in the vault
 	resumed         bool // until then, the workspace may hold what the position does not know
 }
 
@@ -144,6 +145,11 @@ func (r *run) finish(ctx context.Context) error {
 	}
 	if err := r.Repo.SetHead(r.saved.Head); err != nil {
 		return err
+	}
+	if r.caughtUp {
+		if err := r.Repo.SetImported(r.saved.Head); err != nil {
+			return err
+		}
 	}
 	// Neither of these holds anything of the user's, so their failure is only a note.
 	r.mirror.start(ctx, r.saved.Head)
