@@ -48,7 +48,7 @@ func (v *Vault) survey(ctx context.Context, repo *workspace.Repo, position state
 		return found, err
 	}
 	for _, a := range areas {
-		local, err := a.Changes(ctx, area.Since{Base: base, Hidden: position.Hidden})
+		local, err := a.Changes(ctx, area.Since{Base: base, Published: position.Merged, Hidden: position.Hidden})
 		if err == nil {
 			err = found.add(repo, areas, base, local)
 		}

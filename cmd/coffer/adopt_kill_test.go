@@ -115,6 +115,7 @@ func (h usedHome) expectAdopted() {
 }
 
 func TestKilledAdoptionLosesNothing(t *testing.T) {
+	skipIfShort(t)
 	whole := newUsedHome(t)
 	start := time.Now()
 	whole.coffer("adopt", "--yes")

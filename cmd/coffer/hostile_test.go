@@ -35,6 +35,7 @@ type siege struct {
 }
 
 func newSiege(t *testing.T) siege {
+	skipIfShort(t)
 	t.Parallel()
 	root := t.TempDir()
 	s := siege{peer{t, filepath.Join(root, "home")}, forge{t, filepath.Join(root, "remote.git")}, root, vaultFiles{"knowledge/mine.md": {content: "mine\n"}}}

@@ -63,3 +63,10 @@ func plain(minArgs int, do func(ts *testscript.TestScript, args []string)) scrip
 		do(ts, args)
 	}
 }
+
+// skipIfShort leaves out a test that runs the command hundreds of times, or weighs its memory.
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
+}

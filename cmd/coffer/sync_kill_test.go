@@ -37,6 +37,7 @@ type killTrial struct {
 }
 
 func TestKilledSyncLosesNothing(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	for done := 0; done < *killCount; done += killsPerVault {
 		t.Run(fmt.Sprint("from", done), func(t *testing.T) {

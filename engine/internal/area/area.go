@@ -40,6 +40,8 @@ type Bookkeeping interface {
 // Since is what local changes are measured against.
 type Since struct {
 	Base workspace.ID
+	// Published is the newest commit known to be on the remote.
+	Published workspace.ID
 	// Hidden lists, in order, the paths that the previous export skipped.
 	Hidden []string
 	// Busy says that an earlier area already has something to export.

@@ -62,8 +62,7 @@ func (d Documents) Changes(ctx context.Context, since Since) (Local, error) {
 	present := make(map[string]bool, len(stored))
 	for _, document := range stored {
 		unchanged := githash.File(document.Content).ID == base[document.Path]
-		// A tombstone expires only after it has been exported, so that history has it.
-		if pair, _ := d.Pair(document.Path); unchanged && pair.Tombstone == document.Path && shelf.Expired(document.Content, d.Now) {
+		if unchanged && d.hasExpired(document, since.Published) {
 			if err := d.drop(ctx, document.Path); err != nil {
 				return Local{}, err
 			}
@@ -83,6 +82,16 @@ func (d Documents) Changes(ctx context.Context, since Since) (Local, error) {
 		}
 	}
 	return local, nil
+}
+
+// hasExpired waits until the remote has a tombstone. A squash could otherwise leave it out of
+// the history, and other machines would put its document back.
+func (d Documents) hasExpired(document shelf.Document, published workspace.ID) bool {
+	if pair, _ := d.Pair(document.Path); pair.Tombstone != document.Path || !shelf.Expired(document.Content, d.Now) {
+		return false
+	}
+	onRemote, err := d.Repo.FileAt(published, document.Path)
+	return err == nil && onRemote.Exists()
 }
 
 func (d Documents) drop(ctx context.Context, path string) error {

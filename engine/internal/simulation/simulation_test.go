@@ -14,6 +14,9 @@ var (
 )
 
 func TestPromisesHoldInRandomHistories(t *testing.T) {
+	if testing.Short() {
+		*histories = 2
+	}
 	for name, value := range map[string]string{"checks": strconv.Itoa(*histories), "seed": strconv.Itoa(*seed), "nofailfile": "true", "shrinktime": "10s"} {
 		if err := flag.Set("rapid."+name, value); err != nil {
 			t.Fatal(err)
