@@ -1,0 +1,151 @@
+// Package object is the data model of knowledge-sync v1: the nine kinds of immutable object,
+// their canonical bytes and ids, and the graph that they form. The client and the server share it.
+package object
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+)
+
+const schema = "personal-sync-object@1"
+
+// The protocol's fixed bounds.
+const (
+	MaxBytes      = 8 << 20 // of a canonical object
+	MaxChunkBytes = 1 << 20
+	MaxItems      = 10_000
+	MaxPageRows   = 500
+	MaxDepth      = 4096
+	MaxObjects    = 100_000 // reachable from one snapshot
+)
+
+// The reference server's defaults, which no answer announces.
+const (
+	MaxSourceBytes = 32 << 20
+	MaxMemoryBytes = 24_000
+)
+
+// Why an object or a graph is refused. Each has a code of its own on the wire.
+var (
+	ErrInvalid  = errors.New("invalid object")
+	ErrHash     = errors.New("bytes do not match their hash")
+	ErrMissing  = errors.New("an object is missing")
+	ErrTooLarge = errors.New("over a limit")
+)
+
+func invalid(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrInvalid, fmt.Sprintf(format, args...))
+}
+
+// ID is a SHA-256 in lower-case hexadecimal.
+type ID string
+
+// Sum hashes content.
+func Sum(content []byte) ID {
+	sum := sha256.Sum256(content)
+	return ID(hex.EncodeToString(sum[:]))
+}
+
+// Object is a body with its canonical bytes and their id.
+type Object struct {
+	ID        ID
+	Canonical []byte
+	Body      Body
+}
+
+type envelope[T any] struct {
+	Body   T      `json:"body"`
+	Kind   Kind   `json:"kind"`
+	Schema string `json:"schema"`
+}
+
+// Encode makes the object of a body. The object's own Body has its text normalised.
+func Encode(body Body) (Object, error) {
+	canonical, changed, err := encode(body)
+	if err != nil {
+		return Object{}, err
+	}
+	if changed {
+		return Decode(canonical) // it must be valid afterwards too
+	}
+	return Object{Sum(canonical), canonical, body}, nil
+}
+
+func encode(body Body) (canonical []byte, normalised bool, err error) {
+	if err := body.check(); err != nil {
+		return nil, false, err
+	}
+	// Base64 needs no escaping or normalising, and it is most of what travels.
+	if verbatim, ok := body.(*Bytes); ok {
+		canonical = base64.StdEncoding.AppendEncode([]byte(`{"body":{"bytes_base64":"`), verbatim.Content)
+		return append(canonical, `"},"kind":"bytes","schema":"`+schema+`"}`...), false, nil
+	}
+	plain, err := json.Marshal(envelope[Body]{body, body.Kind(), schema})
+	if err == nil {
+		canonical, normalised, err = canonicalize(plain)
+	}
+	if err != nil {
+		return nil, false, invalid("%v", err)
+	}
+	if len(canonical) > MaxBytes {
+		return nil, false, fmt.Errorf("%w: an object of %d bytes", ErrTooLarge, len(canonical))
+	}
+	return canonical, normalised, nil
+}
+
+// Decode reads bytes that must be canonical already. It encodes them again and compares,
+// which also refuses every member that is unknown, missing, repeated or wrongly null.
+func Decode(canonical []byte) (Object, error) {
+	body, err := Parse(canonical)
+	if err != nil {
+		return Object{}, err
+	}
+	again, _, err := encode(body)
+	if err != nil {
+		return Object{}, err
+	}
+	if !bytes.Equal(again, canonical) {
+		return Object{}, invalid("not in canonical form")
+	}
+	return Object{Sum(canonical), canonical, body}, nil
+}
+
+// DecodeAs is Decode for bytes that came with an id.
+func DecodeAs(id ID, canonical []byte) (Object, error) {
+	if Sum(canonical) != id {
+		return Object{}, ErrHash
+	}
+	return Decode(canonical)
+}
+
+// Parse reads bytes that Decode has accepted before, without checking them again.
+func Parse(canonical []byte) (Body, error) {
+	var outer envelope[json.RawMessage]
+	if err := json.Unmarshal(canonical, &outer); err != nil {
+		return nil, invalid("%v", err)
+	}
+	body := emptyBody(outer.Kind)
+	if body == nil {
+		return nil, invalid("unknown kind")
+	}
+	if err := json.Unmarshal(outer.Body, body); err != nil {
+		return nil, invalid("%v", err)
+	}
+	return body, nil
+}
+
+// List is a JSON array that is never written as null.
+type List[T any] []T
+
+// MarshalJSON implements json.Marshaler.
+func (l List[T]) MarshalJSON() ([]byte, error) {
+	if l == nil {
+		return []byte("[]"), nil
+	}
+	return json.Marshal([]T(l))
+}

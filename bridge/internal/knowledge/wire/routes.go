@@ -1,0 +1,57 @@
+// Package wire is the HTTP side of knowledge-sync v1: its routes, bodies and error codes.
+// The client and the server share it.
+package wire
+
+import (
+	"encoding/json"
+	"net/http"
+
+	"github.com/gowebpki/jcs"
+
+	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
+)
+
+const (
+	// Base is where the routes are unless discovery says otherwise. A receipt names it wherever they are.
+	Base = "/api/sync/v1"
+	// DiscoveryPath is relative to the server's origin.
+	DiscoveryPath = "/.well-known/knowledge-sync"
+)
+
+// Route is a method and a path under the base, in which {id} is a session or an operation.
+type Route struct{ Method, Path string }
+
+// The twelve routes.
+var (
+	GetState     = Route{http.MethodGet, "/state"}
+	Register     = Route{http.MethodPost, "/clients"}
+	OpenSession  = Route{http.MethodPost, "/sessions"}
+	GetInventory = Route{http.MethodGet, "/sessions/{id}/inventory"}
+	AskMissing   = Route{http.MethodPost, "/sessions/{id}/missing"}
+	SendUpload   = Route{http.MethodPost, "/sessions/{id}/upload"}
+	AskDownload  = Route{http.MethodPost, "/sessions/{id}/download"}
+	SendCommit   = Route{http.MethodPost, "/sessions/{id}/commit"}
+	SendAbort    = Route{http.MethodPost, "/sessions/{id}/abort"}
+	GetOperation = Route{http.MethodGet, "/operations/{id}"}
+	CheckMode    = Route{http.MethodPost, "/mode/check"}
+	ChangeMode   = Route{http.MethodPost, "/mode"}
+)
+
+// RequestHash is what a receipt echoes of an operation. A mode change has no session.
+func RequestHash(route Route, session string, body json.RawMessage) (object.ID, error) {
+	wrapper := struct {
+		Batch   json.RawMessage `json:"batch,omitempty"`
+		Request json.RawMessage `json:"request,omitempty"`
+		Path    string          `json:"path"`
+		Session string          `json:"session,omitempty"`
+	}{Request: body, Path: Base + route.Path, Session: session}
+	if route == SendUpload {
+		wrapper.Batch, wrapper.Request = body, nil
+	}
+	plain, err := json.Marshal(wrapper)
+	if err != nil {
+		return "", err
+	}
+	canonical, err := jcs.Transform(plain)
+	return object.Sum(canonical), err
+}
