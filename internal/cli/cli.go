@@ -46,6 +46,7 @@ func commands() []command {
 	return []command{
 		setupCommand(), syncCommand(), machinesCommand(), openCommand(), daemonCommand(), doctorCommand(), mcpCommand(), skillCommand(), agentCommand(), credentialsCommand(),
 		adoptCommand(), ejectCommand(), linkCommand(), unlinkCommand(), scopeCommand(), resourceCommand(), channelCommand(), settingsCommand(),
+		bridgeCommand(),
 	}
 }
 

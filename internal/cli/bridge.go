@@ -1,0 +1,5 @@
+package cli
+
+func bridgeCommand() command {
+	return command{name: "bridge", summary: "open the vault to other sync protocols", sub: bridgeServerCommands()}
+}

@@ -1,0 +1,3 @@
+package cli
+
+func bridgeServerCommands() []command { return nil }
