@@ -48,7 +48,7 @@ func (v *Vault) areas(ctx context.Context, repo *workspace.Repo, opts areaOption
 	for _, name := range trees {
 		areas = append(areas, &area.Tree{
 			Name: name, Memory: opts.memories[name], Repo: repo, State: v.state,
-			Live:     &livetree.Tree{Root: v.path(name), MaxFileBytes: int64(config.MaxFileMB) << 20, RescueDir: v.path(recoveredFolder)},
+			Live:     v.liveTree(name, config),
 			ReadOnly: opts.readOnly, ConfirmDeletes: opts.confirmDeletes, Refill: slices.Contains(opts.refill, name),
 			Removed: removed, KeyFingerprints: fingerprints, Progress: opts.progress,
 		})
@@ -60,6 +60,10 @@ func (v *Vault) areas(ctx context.Context, repo *workspace.Repo, opts areaOption
 	// The machine entry comes last: it is rewritten when any other area has changed.
 	sharesID, err := v.sharesID(ctx)
 	return append(areas, area.Machines{Repo: repo, Self: self, SharesID: sharesID, Seen: cmp.Or(opts.seen, new(area.Sightings))}), err
+}
+
+func (v *Vault) liveTree(name string, config Config) *livetree.Tree {
+	return &livetree.Tree{Root: v.path(name), MaxFileBytes: int64(config.MaxFileMB) << 20, RescueDir: v.path(recoveredFolder)}
 }
 
 // knownKeys returns the fingerprints of this machine's keys, old and new, and of the other machines'.

@@ -184,7 +184,7 @@ func (v *Vault) pass(ctx context.Context, repo *workspace.Repo, config Config, r
 		req.amend = nil
 	}
 	if !req.DryRun {
-		err = cmp.Or(err, v.noteMachines(ctx, seen))
+		err = cmp.Or(err, v.noteMachines(ctx, seen), v.forgetCensus(ctx, result))
 	}
 	return result, err
 }

@@ -9,8 +9,14 @@ import (
 	"github.com/coffer-sync/coffer/workspace"
 )
 
-// A tree that had this many files and is suddenly empty is more likely unmounted than cleared.
-const suspiciousDeletions = 10
+// SuspiciousDeletions is how many files a tree must have had for its sudden emptiness to be more likely an unmount than a clearing.
+const SuspiciousDeletions = 10
+
+// IsHeld reports whether the last run held a tree.
+func IsHeld(ctx context.Context, store *state.Store, tree string) (bool, error) {
+	base, err := (&Tree{Name: tree}).holdRecord().Load(ctx, store, "")
+	return base != "", err
+}
 
 // holdRecord keeps the id of the base folder with which the tree was held, or nothing.
 func (t *Tree) holdRecord() state.Record[string] { return state.Record[string]("held_" + t.Name) }
@@ -43,7 +49,7 @@ func (c *comparison) looksUnmounted(ctx context.Context, base workspace.ID) (_ b
 	if c.heldAt, err = c.holdRecord().Load(ctx, c.State, ""); err != nil || base.IsZero() {
 		return false, err
 	}
-	if c.scan.Missing || c.scan.Files == 0 && len(c.unexplainedEdits()) >= suspiciousDeletions {
+	if c.scan.Missing || c.scan.Files == 0 && len(c.unexplainedEdits()) >= SuspiciousDeletions {
 		return true, nil
 	}
 	if c.heldAt != base.String() {

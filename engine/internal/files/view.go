@@ -1,0 +1,182 @@
+// Package files is a vault's trees as a bridge reads and writes them: one scan, then
+// guarded writes that keep a copy of whatever they replace.
+package files
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/coffer-sync/coffer/credentials"
+	"github.com/coffer-sync/coffer/engine/internal/area"
+	"github.com/coffer-sync/coffer/internal/githash"
+	"github.com/coffer-sync/coffer/internal/livetree"
+)
+
+// File is a file as the scan found it.
+type File struct {
+	// Path begins with the name of a tree.
+	Path string
+	// Version is equal for equal bytes. It is the id that git gives them.
+	Version string
+	Size    int64
+
+	entry githash.Entry
+}
+
+// Tree is one scanned tree.
+type Tree struct {
+	Name string
+	Live *livetree.Tree
+	Scan *livetree.Scan
+	Held bool
+}
+
+// View is the trees at one moment, with the changes made through it. It is for one goroutine.
+type View struct {
+	trees           []Tree
+	files           []File
+	replaced        Replaced
+	now             time.Time
+	keyFingerprints []string
+	changed         bool
+}
+
+// NewView lists what the scans found. The trees come in the order of their names.
+func NewView(trees []Tree, replaced Replaced, now time.Time, keyFingerprints []string) *View {
+	v := &View{trees: trees, replaced: replaced, now: now, keyFingerprints: keyFingerprints}
+	for _, tree := range trees {
+		if !tree.Held {
+			v.list(tree.Name, tree.Scan.Root)
+		}
+	}
+	return v
+}
+
+// Git's order of names makes the whole paths sorted.
+func (v *View) list(path string, folder *livetree.Folder) {
+	for _, node := range folder.Entries {
+		if node.Folder != nil {
+			v.list(path+"/"+node.Name, node.Folder)
+		} else {
+			v.files = append(v.files, File{path + "/" + node.Name, node.ID.String(), node.Size, node.Entry})
+		}
+	}
+}
+
+// All returns the files, sorted by path. A held tree has none.
+func (v *View) All() []File { return v.files }
+
+// Under returns the files at any depth in a folder.
+func (v *View) Under(folder string) []File {
+	first, _ := v.position(folder + "/")
+	end, _ := v.position(folder + "0") // the character after the slash
+	return v.files[first:end]
+}
+
+// Find returns the file at path.
+func (v *View) Find(path string) (File, bool) {
+	if i, found := v.position(path); found {
+		return v.files[i], true
+	}
+	return File{}, false
+}
+
+func (v *View) position(path string) (int, bool) {
+	return slices.BinarySearchFunc(v.files, path, func(f File, path string) int { return strings.Compare(f.Path, path) })
+}
+
+// Held names the trees that are probably unmounted, and so are neither read nor written.
+func (v *View) Held() (names []string) {
+	for _, tree := range v.trees {
+		if tree.Held {
+			names = append(names, tree.Name)
+		}
+	}
+	return names
+}
+
+// Skipped lists the files and folders that the scans passed over.
+func (v *View) Skipped() (skipped []area.Skip) {
+	for _, tree := range v.trees {
+		for _, skip := range tree.Scan.Skipped {
+			skipped = append(skipped, area.Skip{Path: strings.TrimSuffix(tree.Name+"/"+skip.Path, "/"), Reason: string(skip.Reason)})
+		}
+	}
+	return skipped
+}
+
+// Hidden says why a path is out of sight, so that its absence means nothing and it cannot be written. For any other it is empty.
+func (v *View) Hidden(path string) (reason string) {
+	tree, relative := v.treeOf(path)
+	switch {
+	case tree == nil || relative == "":
+		return "not inside one of the trees"
+	case tree.Held:
+		return tree.Name + "/ is held"
+	}
+	why, _ := tree.Scan.Hides(relative)
+	return string(why)
+}
+
+func (v *View) treeOf(path string) (*Tree, string) {
+	name, relative, _ := strings.Cut(path, "/")
+	if i := slices.IndexFunc(v.trees, func(t Tree) bool { return t.Name == name }); i >= 0 {
+		return &v.trees[i], relative
+	}
+	return nil, ""
+}
+
+// Read returns the content of the version that the scan found, and when it was written. It fails
+// with area.ErrChanged if the file is another by now, and with an *area.Skip if it holds a master key.
+func (v *View) Read(file File) (content []byte, modified time.Time, err error) {
+	opened, info, err := v.open(file)
+	if err != nil {
+		return nil, modified, err
+	}
+	defer opened.Close()
+	content = make([]byte, file.Size)
+	if _, err := io.ReadFull(opened, content); err != nil {
+		return nil, modified, explain(file.Path, err)
+	}
+	if githash.File(content).ID != file.entry.ID {
+		return nil, modified, area.ErrChanged
+	}
+	detector := credentials.KeyDetector{Fingerprints: v.keyFingerprints}
+	if _, _ = detector.Write(content); detector.Found {
+		return nil, modified, &area.Skip{Path: file.Path, Reason: area.HoldsKey}
+	}
+	return content, info.ModTime(), nil
+}
+
+func (v *View) open(file File) (io.ReadCloser, fs.FileInfo, error) {
+	tree, relative := v.treeOf(file.Path)
+	if tree == nil {
+		return nil, nil, area.ErrChanged
+	}
+	opened, info, err := tree.Scan.Open(relative)
+	if err != nil {
+		return nil, nil, explain(file.Path, err)
+	}
+	if info.Size() != file.Size {
+		opened.Close()
+		return nil, nil, area.ErrChanged
+	}
+	return opened, info, nil
+}
+
+// explain reduces the ways in which a path can fail to the two that callers act on.
+func explain(path string, err error) error {
+	if skip, ok := errors.AsType[*livetree.SkipError](err); ok {
+		return &area.Skip{Path: path, Reason: string(skip.Reason)}
+	}
+	for _, changed := range []error{livetree.ErrChanged, livetree.ErrBadContent, fs.ErrNotExist, io.EOF, io.ErrUnexpectedEOF} {
+		if errors.Is(err, changed) {
+			return area.ErrChanged
+		}
+	}
+	return err
+}
