@@ -3,7 +3,7 @@ package resources
 import (
 	"strings"
 
-	"github.com/coffer-sync/coffer/resources/internal/value"
+	"github.com/coffer-sync/coffer/internal/value"
 )
 
 // Config is a resource's config as plain JSON values, with any keys that this build does not know.

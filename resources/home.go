@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/coffer-sync/coffer/resources/internal/value"
+	"github.com/coffer-sync/coffer/internal/value"
 )
 
 const homeToken = "${HOME}"

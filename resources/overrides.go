@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/coffer-sync/coffer/internal/fault"
-	"github.com/coffer-sync/coffer/resources/internal/value"
+	"github.com/coffer-sync/coffer/internal/value"
 )
 
 // Override is this machine's RFC 7386 merge patch on a resource's config.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/coffer-sync/coffer/internal/fault"
-	"github.com/coffer-sync/coffer/resources/internal/value"
+	"github.com/coffer-sync/coffer/internal/value"
 )
 
 // Peer is a chat that is paired with a channel. Which conversation it is in stays on each machine.

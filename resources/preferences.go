@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/coffer-sync/coffer/internal/fault"
-	"github.com/coffer-sync/coffer/resources/internal/value"
+	"github.com/coffer-sync/coffer/internal/value"
 )
 
 // The types of Capability.

@@ -9,7 +9,7 @@ import (
 	"github.com/coffer-sync/coffer/internal/fault"
 	"github.com/coffer-sync/coffer/internal/shelf"
 	"github.com/coffer-sync/coffer/internal/sqlite"
-	"github.com/coffer-sync/coffer/resources/internal/value"
+	"github.com/coffer-sync/coffer/internal/value"
 )
 
 // Schema is this package's part of the database.

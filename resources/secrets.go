@@ -11,7 +11,7 @@ import (
 	"github.com/coffer-sync/coffer/internal/fault"
 	"github.com/coffer-sync/coffer/internal/names"
 	"github.com/coffer-sync/coffer/internal/secret"
-	"github.com/coffer-sync/coffer/resources/internal/value"
+	"github.com/coffer-sync/coffer/internal/value"
 )
 
 // SuggestedRef is the credential ref that coffer proposes for a secret of a resource.

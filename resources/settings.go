@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/coffer-sync/coffer/internal/fault"
-	"github.com/coffer-sync/coffer/resources/internal/value"
+	"github.com/coffer-sync/coffer/internal/value"
 )
 
 var settingsNames = []string{"embedding", "internal-engine"}

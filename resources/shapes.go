@@ -14,7 +14,7 @@ import (
 
 	"github.com/coffer-sync/coffer/credentials"
 	"github.com/coffer-sync/coffer/internal/livetree"
-	"github.com/coffer-sync/coffer/resources/internal/value"
+	"github.com/coffer-sync/coffer/internal/value"
 )
 
 // refSuffix ends the keys of a channel or a setting whose value names a credential.

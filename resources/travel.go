@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/coffer-sync/coffer/resources/internal/value"
+	"github.com/coffer-sync/coffer/internal/value"
 )
 
 const (

@@ -24,7 +24,9 @@ type Reader struct {
 	Patch bool
 	// Unknown collects the keys that the shape does not name. They are kept.
 	Unknown []*Problem
-	spent   int
+	// Length is that of the text, for a caller whose texts may be larger than the budget without any alias.
+	Length int
+	spent  int
 }
 
 // Read returns a node's value, or a *Problem. field is the node's name in messages.
@@ -58,8 +60,9 @@ func (r *Reader) enter(node *yaml.Node, depth int) (*yaml.Node, error) {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
-	if r.spent += nodeCost + len(node.Value); r.spent > maxExpanded {
-		return nil, fmt.Errorf("it expands to more than %d MiB", maxExpanded>>20)
+	budget := max(maxExpanded, nodeCost*r.Length)
+	if r.spent += nodeCost + len(node.Value); r.spent > budget {
+		return nil, fmt.Errorf("it expands to more than %d MiB", budget>>20)
 	}
 	if depth > maxDepth {
 		return nil, fmt.Errorf("it is nested more than %d deep", maxDepth)
