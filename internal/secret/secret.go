@@ -12,15 +12,11 @@ import (
 // knownForms matches tokens that their issuers mark, and passwords in URLs.
 var knownForms = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(strings.Join([]string{
-		`\b(gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|npm_|hf_|ntn_|lin_api_|tvly-|pplx-|gsk_|[sr]k_(live|test)_)[\w-]*[A-Za-z0-9]{12,}`,
-		`(^|[^\w/.-])sk-[\w-]{16,}`,
-		`\b(AKIA|ASIA)[A-Z0-9]{16}\b`,
-		`\bAIza[\w-]{30,}`,
+		issuedForms,
 		`\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}`,
 		`\b\d{8,10}:AA[\w-]{30,}`,
 		`-----BEGIN [A-Z ]*PRIVATE KEY`,
 		`\b[Bb]earer +([\w.~+/=-]{20,}|[\w.~+/=-]{7,}\d|[\w.~+/=-]*\d[\w.~+/=-]{7,})`, // not "bearer authentication"
-		`hooks\.slack\.com/services/\w+/\w+/\w{16,}|discord(app)?\.com/api/webhooks/\d+/[\w-]{16,}`,
 		`://[^/\s:@]*:[^/\s@$][^/\s@]*@`,
 	}, "|"))
 })
