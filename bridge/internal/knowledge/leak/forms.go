@@ -9,24 +9,41 @@ import (
 
 // The detectors here know a credential by its form.
 
-var privateKey = pattern(`^-BEGIN [A-Z0-9 ]*PRIVATE KEY( BLOCK)?-+(?:[\s"'+,>#]|\\+[rn]|[\w-]+: [^\n\\]*(?:\n|\\n))*([A-Za-z0-9+/]{32,})` +
-	`|^PuTTY-User-Key-File-\d: \S+(?:\s|\\[rn])+Encryption: `)
-
-func isPrivateKey(text string, start, _ int) bool {
-	match := privateKey().FindStringSubmatch(ahead(text, start, 400))
-	return match != nil && !isFiller(match[2])
+func isPrivateKey(text string, _, end int) bool {
+	label, rest, _ := strings.Cut(ahead(text, end, 400), "--")
+	if !strings.HasSuffix(strings.TrimSuffix(label, " BLOCK"), "PRIVATE KEY") {
+		return false
+	}
+	// The key may be quoted in code or mail, and an encrypted one has two headers and a blank line first.
+	for range 4 {
+		rest = strings.TrimLeft(rest, "- \t\r\n\"'+,>#")
+		for strings.HasPrefix(rest, `\n`) || strings.HasPrefix(rest, `\r`) {
+			rest = strings.TrimLeft(rest[2:], " \t\r\n\"'+,")
+		}
+		word := leading(rest, isBase64)
+		lineEnd := strings.IndexAny(rest, "\n\\")
+		if lineEnd < 0 || !strings.HasPrefix(rest[len(word):], ": ") {
+			return len(word) >= 32 && !isFiller(word)
+		}
+		rest = rest[lineEnd:]
+	}
+	return false
 }
+
+var puttyHeader = pattern(`^\d: [\w-]+(?:\s|\\[rn])+Encryption: `)
+
+func isPuttyKey(text string, _, end int) bool { return puttyHeader().MatchString(ahead(text, end, 80)) }
 
 // Alibaba and Tencent.
 var cloudKey = pattern(`^(?:LTAI[A-Za-z0-9]{12,20}|AKID[A-Za-z0-9]{32})\b`)
 
 func isIssuedKey(text string, start, _ int) bool {
-	candidate := leading(ahead(text, start, maxValue), isToken)
-	if len(candidate) < 16 || !beginsWord(text, start) {
+	if !beginsWord(text, start) {
 		return false
 	}
-	// Other things begin with sk- too: locales, CSS classes, the end of a slug.
-	if strings.HasPrefix(candidate, "sk-") && (start > 0 && strings.IndexByte("/.-", text[start-1]) >= 0 || !hasRandomPart(candidate)) {
+	candidate := leading(ahead(text, start, maxValue), isToken)
+	// Other things begin with sk- too: locales, CSS classes, the names of pages.
+	if len(candidate) < 16 || strings.HasPrefix(candidate, "sk-") && !hasRandomPart(leading(candidate, isName)) {
 		return false
 	}
 	key := cmp.Or(secret.Issued(candidate), cloudKey().FindString(candidate))
@@ -43,7 +60,7 @@ func hasRandomPart(text string) bool {
 }
 
 func isWebToken(text string, start, _ int) bool {
-	if !beginsWord(text, start) || start > 0 && text[start-1] == '-' {
+	if !beginsWord(text, start) {
 		return false
 	}
 	// No other token can begin inside a part, so the parts need no bound.

@@ -18,7 +18,8 @@ type detector struct {
 
 func detectors() []detector {
 	return []detector{
-		{"a private key", []string{"-BEGIN ", "PuTTY-User-Key-File-"}, isPrivateKey},
+		{"a private key", []string{"-BEGIN "}, isPrivateKey},
+		{"a private key", []string{"PuTTY-User-Key-File-"}, isPuttyKey},
 		{"a service's access key", append(secret.Marks(), "LTAI", "AKID"), isIssuedKey},
 		{"a JSON web token", []string{"eyJ"}, isWebToken},
 		{"a bearer token", []string{"bearer"}, isBearerToken},
@@ -111,7 +112,8 @@ func isInk(c byte) bool    { return ' ' < c && c < 0x7f }
 
 // beginsWord reports whether no name runs into an offset. An escape such as \n ends a name.
 func beginsWord(text string, at int) bool {
-	return at == 0 || !isWord(text[at-1]) || at >= 2 && text[at-2] == '\\'
+	before := strings.TrimSuffix(text[:at], "-") // a lone one may mark a line of a diff
+	return before == "" || !isName(before[len(before)-1]) || strings.HasSuffix(before[:len(before)-1], `\`)
 }
 
 // pattern compiles on first use, which keeps the program's start quick.

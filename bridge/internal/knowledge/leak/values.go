@@ -44,7 +44,9 @@ var (
 	code = pattern(`^[&*!]*[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_$][\w$]{0,39})+!?$` + // a dotted name
 		`|^[&*!]*[A-Za-z_][\w.:]*(?:[(\[{<](?:[\w.:&*$+()\[\]{}<>-]*)|!\(.*)$` + // a call, an index, a literal or a generic type
 		`|^[&*]?(?i:u?int|float|base|sha-?|utf-?|aes-?|rsa-?|bytes|ed|[hre]s|oauth|argon|pbkdf)\d+(?:id|url)?$` + // a type or an algorithm
-		`|^0x[0-9A-Fa-f]{1,8}$|^[v^~>=-]*\d+(?:[.:/-]\d+)+(?:T[\d:.]+Z?|-[a-z][\w.]*)?$` + // a constant, a version or a date
+		`|^-?0x[0-9A-Fa-f]{1,8}$|^[v^~>=-]*\d+(?:[.:/-]\d+)+(?:T[\d:.]+Z?|-[a-z][\w.]*)?$` + // a constant, a version or a date
+		`|^[A-Za-z]+\d*[A-Za-z]*(?:Key|Secret|Token|Password)$` + // the name of a variable
+		`|^\d\*(?:<\w+|[a-z]+)$|^(?:\\u[0-9a-f]{4})+$` + // a grammar's rule, or escapes
 		`|^[A-Z][A-Z0-9]*(?:_[A-Z]+\d{0,3}|_\d{1,3})+$`) // the name of a constant
 )
 
