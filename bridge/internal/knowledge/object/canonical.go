@@ -17,7 +17,7 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // Normalize puts text in the form that every string of an object has.
 func Normalize(text string) string {
-	return norm.NFC.String(lineEnds.Replace(strings.TrimPrefix(text, byteOrderMark)))
+	return composed(lineEnds.Replace(strings.TrimPrefix(text, byteOrderMark)))
 }
 
 // Canonicalize is RFC 8785 after Normalize of every string, member names included.

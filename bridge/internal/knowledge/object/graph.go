@@ -114,6 +114,14 @@ func (g *Graph) edges(body Body) (edges []edge) {
 	return edges
 }
 
+// References returns the ids that a body names.
+func References(body Body) (ids []ID) {
+	for _, next := range new(Graph).edges(body) {
+		ids = append(ids, next.to)
+	}
+	return ids
+}
+
 func is[T Body](g *Graph) func(ID) error {
 	return func(id ID) error {
 		_, err := Get[T](g, id)
@@ -134,6 +142,10 @@ func (g *Graph) isRevisionOf(item ItemID, kind Kind) func(ID) error {
 // Ancestors returns what the given revisions or snapshots descend from, nearest first.
 // One of the given is among them only if another descends from it.
 func (g *Graph) Ancestors(ids ...ID) ([]ID, error) {
+	return g.ancestorsUntil(ids, func(ID) bool { return false })
+}
+
+func (g *Graph) ancestorsUntil(ids []ID, enough func(ID) bool) ([]ID, error) {
 	queue, seen := slices.Clone(ids), map[ID]bool{}
 	for next := 0; next < len(queue); next++ {
 		body, err := Get[Body](g, queue[next])
@@ -141,8 +153,11 @@ func (g *Graph) Ancestors(ids ...ID) ([]ID, error) {
 			return nil, err
 		}
 		for _, parent := range parentsOf(body) {
-			if !seen[parent] {
-				seen[parent], queue = true, append(queue, parent)
+			if seen[parent] {
+				continue
+			}
+			if seen[parent], queue = true, append(queue, parent); enough(parent) {
+				return queue[len(ids):], nil
 			}
 		}
 	}
@@ -165,8 +180,11 @@ func (g *Graph) Continues(later []ID, earlier ...ID) (bool, error) {
 	if len(rest) == 0 {
 		return true, nil
 	}
-	ancestors, err := g.Ancestors(later...)
-	return !slices.ContainsFunc(rest, func(id ID) bool { return !slices.Contains(ancestors, id) }), err
+	_, err := g.ancestorsUntil(later, func(ancestor ID) bool {
+		rest = slices.DeleteFunc(rest, func(id ID) bool { return id == ancestor })
+		return len(rest) == 0
+	})
+	return len(rest) == 0, err
 }
 
 // MergeHeads is the protocol's merge: both sides' heads, less those that another descends from, in order.

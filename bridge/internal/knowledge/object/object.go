@@ -58,8 +58,8 @@ type Object struct {
 	Body      Body
 }
 
-type envelope[T any] struct {
-	Body   T      `json:"body"`
+type envelope struct {
+	Body   Body   `json:"body"`
 	Kind   Kind   `json:"kind"`
 	Schema string `json:"schema"`
 }
@@ -85,7 +85,7 @@ func encode(body Body) (canonical []byte, normalised bool, err error) {
 		canonical = base64.StdEncoding.AppendEncode([]byte(`{"body":{"bytes_base64":"`), verbatim.Content)
 		return append(canonical, `"},"kind":"bytes","schema":"`+schema+`"}`...), false, nil
 	}
-	plain, err := json.Marshal(envelope[Body]{body, body.Kind(), schema})
+	plain, err := json.Marshal(envelope{body, body.Kind(), schema})
 	if err == nil {
 		canonical, normalised, err = canonicalize(plain)
 	}
@@ -125,15 +125,19 @@ func DecodeAs(id ID, canonical []byte) (Object, error) {
 
 // Parse reads bytes that Decode has accepted before, without checking them again.
 func Parse(canonical []byte) (Body, error) {
-	var outer envelope[json.RawMessage]
-	if err := json.Unmarshal(canonical, &outer); err != nil {
-		return nil, invalid("%v", err)
+	// The canonical envelope is fixed text, so the body is cut out of it and read only once.
+	rest, opens := bytes.CutPrefix(canonical, []byte(`{"body":`))
+	rest, closes := bytes.CutSuffix(rest, []byte(`","schema":"`+schema+`"}`))
+	const kindMember = `,"kind":"`
+	end := bytes.LastIndex(rest, []byte(kindMember))
+	if !opens || !closes || end < 0 {
+		return nil, invalid("not in canonical form")
 	}
-	body := emptyBody(outer.Kind)
+	body := emptyBody(Kind(rest[end+len(kindMember):]))
 	if body == nil {
 		return nil, invalid("unknown kind")
 	}
-	if err := json.Unmarshal(outer.Body, body); err != nil {
+	if err := json.Unmarshal(rest[:end], body); err != nil {
 		return nil, invalid("%v", err)
 	}
 	return body, nil

@@ -5,6 +5,7 @@ package wire
 import (
 	"encoding/json"
 	"net/http"
+	"strings"
 
 	"github.com/gowebpki/jcs"
 
@@ -36,6 +37,24 @@ var (
 	CheckMode    = Route{http.MethodPost, "/mode/check"}
 	ChangeMode   = Route{http.MethodPost, "/mode"}
 )
+
+// Routes lists the twelve.
+func Routes() []Route {
+	return []Route{GetState, Register, OpenSession, GetInventory, AskMissing, SendUpload, AskDownload, SendCommit, SendAbort, GetOperation, CheckMode, ChangeMode}
+}
+
+// Match finds the route of a path under the base, and what stands for its {id}.
+func Match(path string) (route Route, id string, found bool) {
+	for _, route := range Routes() {
+		before, after, hasID := strings.Cut(route.Path, "{id}")
+		id, begins := strings.CutPrefix(path, before)
+		id, ends := strings.CutSuffix(id, after)
+		if begins && ends && hasID == (id != "") && !strings.Contains(id, "/") {
+			return route, id, true
+		}
+	}
+	return Route{}, "", false
+}
 
 // RequestHash is what a receipt echoes of an operation. A mode change has no session.
 func RequestHash(route Route, session string, body json.RawMessage) (object.ID, error) {
