@@ -1,0 +1,38 @@
+package accounts
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/coffer-sync/coffer/internal/fault"
+)
+
+// Owner is the account of the person whose vault the server runs in.
+const Owner = "owner"
+
+const nameCharacters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
+
+// ValidName reports whether name can be a principal's id. Clients use those as keys of JavaScript objects.
+func ValidName(name string) bool {
+	return name != "" && len(name) <= 128 && strings.Trim(name, nameCharacters) == "" &&
+		!slices.Contains([]string{"__proto__", "constructor", "prototype"}, name)
+}
+
+// CheckNames refuses an account or a team that cannot have its name.
+func CheckNames(account string, teams []string) error {
+	for _, name := range append([]string{account}, teams...) {
+		if !ValidName(name) {
+			return fault.New(fault.ConfigInvalid, "%.130q cannot name an account or a team", name).
+				WithHint("use 1 to 128 ASCII letters, digits, _ and -, but not __proto__, constructor or prototype")
+		}
+	}
+	if account != Owner && strings.EqualFold(account, Owner) {
+		return differsInCase(account, Owner)
+	}
+	return nil
+}
+
+// Accounts name folders, and some disks ignore case.
+func differsInCase(account, existing string) error {
+	return fault.New(fault.ConfigInvalid, "the account %s differs from %s only in case", account, existing).WithHint("type %s, or choose another name", existing)
+}
