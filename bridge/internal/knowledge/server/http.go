@@ -1,0 +1,144 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/coffer-sync/coffer/bridge/internal/accounts"
+	"github.com/coffer-sync/coffer/bridge/internal/knowledge/wire"
+)
+
+const maxWritesAtOnce = 2
+
+// call is one request to a route.
+type call struct {
+	accounts.Principal
+	ctx     context.Context
+	request *http.Request
+	route   wire.Route
+	id      string // of the session or operation in the path
+	body    []byte
+	client  string // as the session declared it, for the log
+}
+
+// endpoint is how a route is answered.
+type endpoint struct {
+	answer func(*Server, *call) (any, error)
+	// writes is set for the routes with an operation id.
+	writes bool
+	// anyEpoch is set for the routes that hold no content, and so are answered across a change of mode.
+	anyEpoch bool
+}
+
+func endpoints() map[wire.Route]endpoint {
+	return map[wire.Route]endpoint{
+		wire.GetState:     {answer: get((*Server).getState), anyEpoch: true},
+		wire.Register:     {answer: post((*Server).register)},
+		wire.OpenSession:  {answer: post((*Server).openSession)},
+		wire.GetInventory: {answer: get((*Server).inventory)},
+		wire.AskMissing:   {answer: post((*Server).missing)},
+		wire.SendUpload:   {answer: post((*Server).upload), writes: true},
+		wire.AskDownload:  {answer: post((*Server).download)},
+		wire.SendCommit:   {answer: post((*Server).commit), writes: true},
+		wire.SendAbort:    {answer: post((*Server).abort), writes: true},
+		wire.GetOperation: {answer: get((*Server).operation)},
+		wire.CheckMode:    {answer: post((*Server).checkMode), anyEpoch: true},
+		wire.ChangeMode:   {answer: post((*Server).changeMode), writes: true, anyEpoch: true},
+	}
+}
+
+// ServeHTTP implements http.Handler.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	if r.URL.Path == wire.DiscoveryPath || r.URL.Path == confirmPath {
+		servePublic(w, r)
+		return
+	}
+	c, started := &call{ctx: r.Context(), request: r}, s.now()
+	if path, underBase := strings.CutPrefix(r.URL.Path, wire.Base); underBase {
+		c.route, c.id, _ = wire.Match(path)
+	}
+	answer, err := s.serve(c)
+	s.audit(c, started, answer, err)
+	if err != nil {
+		writeRefusal(w, refusalFor(err), c.route.Method)
+	} else {
+		writeJSON(w, http.StatusOK, answer)
+	}
+}
+
+// serve makes every check that needs no body.
+func (s *Server) serve(c *call) (answer any, err error) {
+	if origin, sent := c.request.Header["Origin"]; sent && !strings.EqualFold(strings.Join(origin, " "), originOf(c.request)) {
+		return nil, refuseAs(http.StatusForbidden, wire.Unavailable)
+	}
+	if c.Principal, err = s.accounts.Authenticate(c.ctx, c.request); err != nil {
+		return nil, err
+	}
+	if wait := s.opts.Limiter.Take(c.Account); wait > 0 {
+		return nil, refuseFor(wait, wire.RateLimited)
+	}
+	target, known := s.endpoints[c.route]
+	if !known {
+		return nil, refuse(wire.Unavailable)
+	} else if c.request.Method != c.route.Method {
+		return nil, refuseAs(http.StatusMethodNotAllowed, wire.ObjectInvalid)
+	}
+	if target.writes {
+		defer s.countWrite(c.Account, -1)
+		if s.countWrite(c.Account, 1) > maxWritesAtOnce {
+			return nil, refuseFor(1, wire.RateLimited)
+		}
+	}
+	return s.answerPrivately(c, target)
+}
+
+func (s *Server) countWrite(account string, change int) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.writing[account] += change
+	return s.writing[account]
+}
+
+// answerPrivately withholds the answer if the token was revoked, or the epoch ended, while it was made.
+func (s *Server) answerPrivately(c *call, target endpoint) (any, error) {
+	before, err := s.prepare(c.ctx, c.Account)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := target.answer(s, c)
+	if _, err := s.accounts.Authenticate(c.ctx, c.request); err != nil {
+		return nil, err
+	}
+	if _, isModeResult := answer.(wire.ModeResult); err != nil || target.anyEpoch || isModeResult {
+		return answer, err
+	}
+	return answer, s.view(c.ctx, c.Account, func(t *txn) error {
+		if t.epoch != before.epoch || t.mode != before.mode {
+			return t.refuseWithState(wire.EpochChanged)
+		}
+		return nil
+	})
+}
+
+func writeRefusal(w http.ResponseWriter, refusal *wire.Refusal, allowed string) {
+	switch {
+	case refusal.Status == http.StatusUnauthorized:
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	case refusal.Status == http.StatusMethodNotAllowed:
+		w.Header().Set("Allow", allowed)
+	case refusal.RetryAfterSeconds > 0:
+		w.Header().Set("Retry-After", strconv.Itoa(refusal.RetryAfterSeconds))
+	}
+	writeJSON(w, refusal.Status, refusal)
+}
+
+func writeJSON(w http.ResponseWriter, status int, answer any) {
+	w.Header().Set("Content-Type", "application/json; charset=utf-8")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(answer) // a client that has gone asks again, or for its receipt
+}

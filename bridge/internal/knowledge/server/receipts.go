@@ -1,0 +1,119 @@
+package server
+
+import (
+	"cmp"
+	"database/sql"
+	"errors"
+	"strconv"
+
+	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
+	"github.com/coffer-sync/coffer/bridge/internal/knowledge/wire"
+)
+
+// outcome is what is kept of every operation: its receipt, and the state that it left.
+type outcome = wire.ModeResult
+
+// writeOnce performs a write in a session together with its receipt, unless it has a receipt already.
+func (s *Server) writeOnce(c *call, key wire.Operation, write func(*txn, session) (wire.Counts, error)) (done outcome, err error) {
+	hash, err := wire.RequestHash(c.route, c.id, c.body)
+	if err != nil {
+		return done, err
+	}
+	err = s.update(c.ctx, c.Account, func(t *txn) (err error) {
+		var repeated bool
+		if done, repeated, err = t.replay(key, hash); repeated || err != nil {
+			return err
+		}
+		in, err := t.enter(c, key.Epoch)
+		if err != nil {
+			return err
+		}
+		receipt := wire.Receipt{Operation: key, Request: hash, PreviousState: new(t.version())}
+		if receipt.Counts, err = write(t, in); err != nil {
+			return err
+		}
+		t.everSynced = true
+		done, err = t.record(c.route, receipt)
+		return err
+	})
+	return done, err
+}
+
+// replay finds the outcome of this very request.
+func (t *txn) replay(key wire.Operation, hash object.ID) (done outcome, repeated bool, err error) {
+	done, route, err := t.recall(key)
+	if err == nil && route != "" && done.Receipt.Request != hash {
+		err = refuse(wire.IdempotencyMismatch)
+	}
+	return done, route != "", err
+}
+
+// recall returns an operation's outcome and the path of its route, which is empty if there was none.
+func (t *txn) recall(key wire.Operation) (done outcome, route string, err error) {
+	err = t.row(`SELECT route, outcome FROM knowledge_operations WHERE account = ? AND epoch = ? AND id = ?`, t.account, key.Epoch, key.OperationID).
+		Scan(&route, asJSON{&done})
+	if errors.Is(err, sql.ErrNoRows) {
+		err = nil
+	}
+	return done, route, err
+}
+
+// record completes a receipt with the state that is now, and keeps both.
+func (t *txn) record(route wire.Route, receipt wire.Receipt) (outcome, error) {
+	state, err := t.state()
+	if err != nil {
+		return outcome{}, err
+	}
+	receipt.StateVersion, receipt.At = state.StateVersion, t.now
+	done := outcome{State: state, Receipt: receipt}
+	return done, t.exec(`INSERT INTO knowledge_operations VALUES (?, ?, ?, ?, ?)`, t.account, receipt.Epoch, receipt.OperationID, route.Path, asJSON{done})
+}
+
+func (s *Server) operation(c *call) (answer any, err error) {
+	err = s.view(c.ctx, c.Account, func(t *txn) error {
+		key := wire.Operation{Epoch: c.query("epoch"), OperationID: c.id}
+		done, route, err := t.recall(key)
+		switch {
+		case err != nil:
+			return err
+		case route == "" && key.Epoch != t.epoch:
+			return t.refuseWithState(wire.EpochChanged)
+		case route == "":
+			return refuse(wire.Unavailable)
+		}
+		position, err := t.position(c)
+		if err != nil {
+			return err
+		}
+		switch route {
+		case wire.SendCommit.Path:
+			answer, err = t.resultPage(done, position)
+		case wire.ChangeMode.Path:
+			answer = done
+		default:
+			answer = done.Receipt
+		}
+		return err
+	})
+	return answer, err
+}
+
+// resultPage cuts the lists of a commit's result at one shared offset.
+func (t *txn) resultPage(done outcome, position string) (page wire.Result, err error) {
+	start, err := strconv.Atoi(cmp.Or(position, "0"))
+	if err != nil {
+		return page, err
+	}
+	var found findings
+	err = t.row(`SELECT findings FROM knowledge_commits WHERE account = ? AND snapshot = ?`, t.account, done.State.Snapshot).Scan(asJSON{&found})
+	end := start + t.opts.Limits.PageItems
+	page = wire.Result{ModeResult: done, Verification: window(found.Verification, start, end), Conflicts: window(found.Conflicts, start, end)}
+	if end < max(len(found.Verification), len(found.Conflicts)) {
+		page.Next = t.cursor(wire.GetOperation, done.Receipt.OperationID, strconv.Itoa(end))
+	}
+	return page, err
+}
+
+func window[T any](list []T, start, end int) []T {
+	return list[min(start, len(list)):min(end, len(list))]
+}

@@ -1,0 +1,153 @@
+package server
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/json"
+	"io"
+	"mime"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/gowebpki/jcs"
+
+	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
+	"github.com/coffer-sync/coffer/bridge/internal/knowledge/wire"
+)
+
+const (
+	// maxPlainBody bounds a request apart from the objects in it.
+	maxPlainBody = 64 << 10
+	// maxCommas is far more than a full batch has. Millions of tiny values would cost many times their size to parse.
+	maxCommas = 1000
+)
+
+// get adapts the answer to a GET, whose query is closed as a body is.
+func get[Answer any](answer func(*Server, *call) (Answer, error)) func(*Server, *call) (any, error) {
+	return func(s *Server, c *call) (any, error) {
+		query, err := url.ParseQuery(c.request.URL.RawQuery)
+		if err != nil || c.id != "" && !object.IsUUID(query.Get("epoch")) {
+			return nil, refuse(wire.ObjectInvalid)
+		}
+		for name, values := range query {
+			if c.id == "" || name != "epoch" && name != "cursor" || len(values) > 1 {
+				return nil, refuse(wire.ObjectInvalid)
+			}
+		}
+		return answer(s, c)
+	}
+}
+
+// post adapts the answer to a POST.
+func post[Request, Answer any](answer func(*Server, *call, Request) (Answer, error)) func(*Server, *call) (any, error) {
+	return func(s *Server, c *call) (any, error) {
+		var request Request
+		if err := s.readBody(c); err != nil {
+			return nil, err
+		}
+		if !decodeClosed(c.body, &request) || !wellFormed(request) {
+			return nil, refuse(wire.ObjectInvalid)
+		}
+		// A body can take minutes to arrive, and a token revoked meanwhile must write nothing.
+		if _, err := s.accounts.Authenticate(c.ctx, c.request); err != nil {
+			return nil, err
+		}
+		return answer(s, c, request)
+	}
+}
+
+func (s *Server) readBody(c *call) (err error) {
+	r, limit := c.request, int64(maxPlainBody)
+	if c.route == wire.SendUpload {
+		limit += int64(base64.StdEncoding.EncodedLen(s.opts.Limits.BatchBytes))
+	}
+	switch {
+	case !isPlainJSON(r.Header):
+		return refuseAs(http.StatusUnsupportedMediaType, wire.ObjectInvalid)
+	case r.URL.RawQuery != "":
+		return refuse(wire.ObjectInvalid)
+	case r.ContentLength > limit:
+		return refuse(wire.BatchLimit)
+	}
+	if c.body, err = io.ReadAll(io.LimitReader(r.Body, limit+1)); err != nil {
+		return refuseFor(1, wire.Retryable)
+	}
+	if int64(len(c.body)) > limit || bytes.Count(c.body, []byte(",")) > maxCommas {
+		return refuse(wire.BatchLimit)
+	}
+	return nil
+}
+
+func isPlainJSON(header http.Header) bool {
+	mediaType, parameters, err := mime.ParseMediaType(header.Get("Content-Type"))
+	charset, encoding := parameters["charset"], strings.Join(header.Values("Content-Encoding"), ",")
+	return err == nil && mediaType == "application/json" &&
+		(charset == "" || strings.EqualFold(charset, "utf-8")) && (encoding == "" || strings.EqualFold(encoding, "identity"))
+}
+
+// decodeClosed encodes what it has read and compares. That refuses every member that is
+// unknown, missing, repeated or wrongly null, as well as ill-formed text and loose base64.
+func decodeClosed(body []byte, request any) bool {
+	if json.Unmarshal(body, request) != nil {
+		return false
+	}
+	again, err := json.Marshal(request)
+	if err != nil || bytes.Equal(again, body) {
+		return err == nil
+	}
+	sent, sentErr := jcs.Transform(body)
+	understood, err := jcs.Transform(again)
+	return sentErr == nil && err == nil && bytes.Equal(sent, understood)
+}
+
+// wellFormed checks the values of a request.
+func wellFormed(request any) bool {
+	switch r := request.(type) {
+	case wire.Client:
+		return object.IsUUID(r.ClientID) && r.Name != "" && object.Length(r.Name) <= 100
+	case wire.Session:
+		return object.IsUUID(r.ClientID) && object.IsUUID(r.Epoch) && nullOrValid(r.KnownState) && nullOrValid(r.BaseSnapshot)
+	case wire.Wanted:
+		return object.IsUUID(r.Epoch) && distinct(r.Objects)
+	case wire.Operation:
+		return object.IsUUID(r.Epoch) && isOperationID(r.OperationID)
+	case wire.Upload:
+		return r.Schema == wire.UploadSchema && wellFormed(r.Operation) && len(r.Objects) > 0 && distinct(idsOf(r.Objects))
+	case wire.Commit:
+		return r.Schema == wire.CommitSchema && wellFormed(r.Operation) && r.ExpectedState.Valid() && nullOrValid(r.BaseSnapshot) && r.Snapshot.Valid()
+	case wire.ModeCheck:
+		return r.Mode == wire.ModeHub || r.Mode == wire.ModeLocal
+	case wire.ModeChange:
+		return wellFormed(r.Operation) && r.ExpectedState.Valid() && nullOrValid(r.Check) &&
+			(r.Mode == wire.ModeHub || r.Mode == wire.ModeLocal && r.ConfirmPurge && r.Check != nil)
+	}
+	return false
+}
+
+func isOperationID(id string) bool {
+	return id != "" && len(id) <= 128 && strings.Trim(id, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-") == ""
+}
+
+func nullOrValid(id *object.ID) bool { return id == nil || id.Valid() }
+
+func distinct(ids []object.ID) bool {
+	valid := map[object.ID]bool{}
+	for _, id := range ids {
+		if id.Valid() {
+			valid[id] = true
+		}
+	}
+	return len(valid) == len(ids)
+}
+
+func idsOf(parcels []wire.Parcel) []object.ID {
+	ids := make([]object.ID, len(parcels))
+	for i, parcel := range parcels {
+		ids[i] = parcel.ID
+	}
+	return ids
+}
+
+// query returns a parameter of a GET.
+func (c *call) query(name string) string { return c.request.URL.Query().Get(name) }

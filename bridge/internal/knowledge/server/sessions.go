@@ -1,0 +1,126 @@
+package server
+
+import (
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/coffer-sync/coffer/bridge/internal/knowledge/leak"
+	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
+	"github.com/coffer-sync/coffer/bridge/internal/knowledge/wire"
+)
+
+// expiredSessionKept is how long an expired session is told apart from one that never was.
+const expiredSessionKept = 30 * 24 * time.Hour
+
+// session is a frozen inventory, and a holder of leases.
+type session struct {
+	serial     int64
+	snapshot   object.ID
+	generation int
+}
+
+func (s *Server) register(c *call, client wire.Client) (wire.Client, error) {
+	c.client = client.ClientID
+	if _, found := leak.Find([]byte(client.Name)); found {
+		return client, refuse(wire.CredentialsDetected)
+	}
+	return client, s.update(c.ctx, c.Account, func(t *txn) error {
+		if err := t.exec(`INSERT OR IGNORE INTO knowledge_clients VALUES (?, ?, ?)`, t.account, client.ClientID, client.Name); err != nil {
+			return err
+		}
+		name, err := t.clientName(client.ClientID)
+		if err == nil && name != client.Name {
+			return refuse(wire.IdempotencyMismatch)
+		}
+		return err
+	})
+}
+
+func (t *txn) clientName(id string) (name string, err error) {
+	err = t.row(`SELECT name FROM knowledge_clients WHERE account = ? AND id = ?`, t.account, id).Scan(&name)
+	return name, orUnavailable(err)
+}
+
+func (s *Server) openSession(c *call, request wire.Session) (reply wire.SessionReply, err error) {
+	c.client = request.ClientID
+	err = s.update(c.ctx, c.Account, func(t *txn) error {
+		if err := t.admit(request.Epoch); err != nil {
+			return err
+		}
+		if _, err := t.clientName(request.ClientID); err != nil {
+			return err
+		}
+		reply.SessionID, reply.ExpiresAt = uuid.NewString(), t.now.Add(time.Duration(t.opts.Limits.SessionSeconds)*time.Second)
+		opened := session{snapshot: t.snapshot, generation: t.generation}
+		err := t.row(`INSERT INTO knowledge_sessions (account, id, client, snapshot, generation, expires_at) VALUES (?, ?, ?, ?, ?, ?) RETURNING serial`,
+			t.account, reply.SessionID, request.ClientID, t.snapshot, t.generation, reply.ExpiresAt.UnixMilli()).Scan(&opened.serial)
+		if err == nil && t.snapshot == "" {
+			// The inventory will list it, so it must be there to download or to continue.
+			_, err = t.stage(opened, []object.Object{emptySnapshot()})
+		}
+		if err == nil {
+			reply.State, err = t.state()
+		}
+		return err
+	})
+	return reply, err
+}
+
+// enter admits a request to the session in its path.
+func (t *txn) enter(c *call, epoch string) (entered session, err error) {
+	if err := t.admit(epoch); err != nil {
+		return entered, err
+	}
+	var expired bool
+	err = t.row(`SELECT serial, client, snapshot, generation, released OR expires_at <= ? FROM knowledge_sessions WHERE account = ? AND id = ?`,
+		t.now.UnixMilli(), t.account, c.id).Scan(&entered.serial, &c.client, &entered.snapshot, &entered.generation, &expired)
+	if expired {
+		return entered, refuse(wire.SessionExpired)
+	}
+	return entered, orUnavailable(err)
+}
+
+func (s *Server) abort(c *call, key wire.Operation) (wire.Receipt, error) {
+	outcome, err := s.writeOnce(c, key, func(t *txn, in session) (wire.Counts, error) {
+		if err := t.release(in.serial); err != nil {
+			return wire.Counts{}, err
+		}
+		return wire.Counts{}, t.exec(`DELETE FROM knowledge_sessions WHERE serial = ?`, in.serial)
+	})
+	return outcome.Receipt, err
+}
+
+func (t *txn) expiredSessions() ([]int64, error) {
+	return column[int64](t.ctx, t.tx, `SELECT serial FROM knowledge_sessions WHERE account = ? AND released = 0 AND expires_at <= ?`, t.account, t.now.UnixMilli())
+}
+
+func (t *txn) expireSessions() error {
+	expired, err := t.expiredSessions()
+	if err != nil {
+		return err
+	}
+	for _, serial := range expired {
+		if err := t.release(serial); err != nil {
+			return err
+		}
+	}
+	return t.exec(`DELETE FROM knowledge_sessions WHERE account = ? AND released = 1 AND expires_at <= ?`, t.account, t.now.Add(-expiredSessionKept).UnixMilli())
+}
+
+// release ends a session's leases, and drops the staged objects that no other session holds.
+func (t *txn) release(serial int64) error {
+	charges, err := column[int64](t.ctx, t.tx, `
+		DELETE FROM knowledge_objects AS o WHERE generation = 0 AND serial IN (SELECT object FROM knowledge_leases WHERE session = ?1)
+		AND NOT EXISTS (SELECT 1 FROM knowledge_leases WHERE object = o.serial AND session != ?1) RETURNING charge`, serial)
+	if err != nil {
+		return err
+	}
+	for _, charge := range charges {
+		t.usedBytes -= charge
+	}
+	if err := t.exec(`DELETE FROM knowledge_leases WHERE session = ?`, serial); err != nil {
+		return err
+	}
+	return t.exec(`UPDATE knowledge_sessions SET released = 1 WHERE serial = ?`, serial)
+}
