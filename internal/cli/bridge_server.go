@@ -1,3 +1,149 @@
 package cli
 
-func bridgeServerCommands() []command { return nil }
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/coffer-sync/coffer/bridge"
+	"github.com/coffer-sync/coffer/internal/fault"
+)
+
+// maxCapacityMB keeps the capacity among the numbers that JSON carries exactly.
+const maxCapacityMB = 1 << 30
+
+func bridgeServerCommands() []command {
+	return []command{
+		{
+			name: "serve", summary: "be a server that other machines and programs sync with", example: "coffer bridge serve", run: serveBridges,
+			flags: []cli.Flag{
+				textFlag("listen", "listen on `ADDR` instead of "+bridge.DefaultListen+"; any but loopback needs TLS"),
+				textFlag("tls-cert", "serve HTTPS with the PEM certificate chain in `FILE`"), textFlag("tls-key", "the certificate's private key is in `FILE`"),
+				numberFlag("rate", "allow an account `N` requests a minute; 0 lifts the limit", strconv.Itoa(bridge.DefaultRate)),
+				numberFlag("capacity-mb", "let an account store `N` MiB", strconv.Itoa(bridge.DefaultCapacity>>20)),
+			},
+		},
+		{
+			name: "confirm", args: "[ACCOUNT]", summary: "let the server purge an account, as a client has asked", example: "coffer bridge confirm",
+			flags: []cli.Flag{boolFlag("yes", "do not ask before purging")}, run: onServer(confirmServerPurge),
+		},
+		{name: "token", summary: "manage who may use the server", sub: []command{
+			{
+				name: "create", args: "[ACCOUNT]", summary: "make a token, and its account if that is new", example: "coffer bridge token create",
+				flags: []cli.Flag{listFlag("team", "let the token act for `TEAM` too")}, run: onServer(createServerToken),
+			},
+			{name: "list", args: "[ACCOUNT]", summary: "list the tokens", example: "coffer bridge token list", run: onServer(listServerTokens)},
+			{
+				name: "revoke", args: "[ACCOUNT]", summary: "end all of an account's tokens, or one", example: "coffer bridge token revoke --id 3fa9c2d1",
+				flags: []cli.Flag{textFlag("id", "end only the token with this `ID`")}, run: onServer(revokeServerTokens),
+			},
+		}},
+	}
+}
+
+func serveBridges(c *call) error {
+	opts := bridge.ServerOptions{
+		Listen: c.flags.String("listen"), TLSCert: c.flags.String("tls-cert"), TLSKey: c.flags.String("tls-key"),
+		Log: slog.New(slog.NewTextHandler(c.Stderr, nil)), Now: c.Now,
+	}
+	if rate := given(c, "rate", c.flags.Int); rate != nil {
+		if *rate < 0 {
+			return usageError(c.path, "--rate cannot be negative")
+		}
+		opts.Rate = cmp.Or(*rate, -1)
+	}
+	if capacity := given(c, "capacity-mb", c.flags.Int); capacity != nil {
+		if *capacity < 1 || *capacity > maxCapacityMB {
+			return usageError(c.path, "--capacity-mb takes 1 to %d", maxCapacityMB)
+		}
+		opts.CapacityBytes = int64(*capacity) << 20
+	}
+	server, err := bridge.OpenServer(c.ctx, c.vault, opts)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	return server.Serve(c.ctx, func(url string) {
+		_ = c.show(map[string]string{"url": url}, func() { c.say("Listening on %s", url) }) // it serves even if nobody reads this
+	})
+}
+
+func onServer(run func(*call, *bridge.Server) error) func(*call) error {
+	return func(c *call) error {
+		server, err := bridge.OpenServer(c.ctx, c.vault, bridge.ServerOptions{Now: c.Now})
+		if err != nil {
+			return err
+		}
+		defer server.Close()
+		return run(c, server)
+	}
+}
+
+// serverAccount does not take an empty argument, as from an unset variable, for the owner.
+func (c *call) serverAccount() string { return either(len(c.args) == 0, bridge.OwnerAccount, c.arg(0)) }
+
+func confirmServerPurge(c *call, server *bridge.Server) error {
+	purge, err := server.PendingPurge(c.ctx, c.serverAccount())
+	if err != nil {
+		return err
+	}
+	printLine(c.Stderr, "A client asks to delete all that the server holds of %s: %s, history included. Files on its machines stay.",
+		purge.Account, count(int(purge.Bytes), "byte"))
+	if isTerminal(c.Stdin) && !c.flags.Bool("yes") {
+		fmt.Fprint(c.Stderr, "Purge it? This cannot be undone. [y/N] ")
+		answer, _ := c.interruptible(func() ([]byte, error) { return bufio.NewReader(c.Stdin).ReadBytes('\n') })
+		if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(string(answer)))) {
+			return fault.New(fault.Failed, "nothing was purged").WithHint("the request lapses at %s", c.clock(purge.ExpiresAt))
+		}
+	}
+	if err := server.ConfirmPurge(c.ctx, purge); err != nil {
+		return err
+	}
+	return c.show(purge, func() { c.say("Purged %s. To sync it again, run on a client: coffer bridge mode synced", purge.Account) })
+}
+
+func createServerToken(c *call, server *bridge.Server) error {
+	account := c.serverAccount()
+	token, err := server.CreateToken(c.ctx, account, c.flags.StringSlice("team"))
+	if err != nil {
+		return err
+	}
+	return c.show(map[string]string{"account": account, "token": token}, func() {
+		c.say("%s", token)
+		printLine(c.Stderr, "This token opens the account %s, and is not shown again. Give it to: coffer bridge connect URL", account)
+	})
+}
+
+func listServerTokens(c *call, server *bridge.Server) error {
+	tokens, err := server.Tokens(c.ctx, c.arg(0))
+	if err != nil {
+		return err
+	}
+	return c.show(map[string][]bridge.TokenInfo{"tokens": tokens}, func() {
+		rows := [][]string{{"ID", "ACCOUNT", "CREATED", "TEAMS"}}
+		for _, token := range tokens {
+			rows = append(rows, []string{token.ID, token.Account, c.ago(&token.CreatedAt), strings.Join(token.Teams, ", ")})
+		}
+		c.tableOr(rows, "No tokens. Make one: coffer bridge token create [ACCOUNT]")
+	})
+}
+
+func revokeServerTokens(c *call, server *bridge.Server) error {
+	id := c.flags.String("id")
+	if id == "" && c.flags.IsSet("id") {
+		return usageError(c.path, "--id is empty")
+	}
+	revoked, err := server.RevokeTokens(c.ctx, either(id == "", c.serverAccount(), c.arg(0)), id)
+	if err != nil {
+		return err
+	}
+	return c.show(map[string][]bridge.TokenInfo{"revoked": revoked}, func() {
+		c.say("Revoked %s of %s. The account's content stays.", count(len(revoked), "token"), revoked[0].Account)
+	})
+}

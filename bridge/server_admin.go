@@ -1,0 +1,75 @@
+package bridge
+
+import (
+	"context"
+	"time"
+
+	"github.com/coffer-sync/coffer/bridge/internal/accounts"
+	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
+	"github.com/coffer-sync/coffer/internal/fault"
+)
+
+// OwnerAccount is the account of the person whose vault a Server runs in.
+const OwnerAccount = accounts.Owner
+
+// TokenInfo describes a token without giving it away.
+type TokenInfo struct {
+	ID        string    `json:"id"`
+	Account   string    `json:"account"`
+	Teams     []string  `json:"teams"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// CreateToken makes a token, and its account if that is new. The token cannot be read again later.
+func (s *Server) CreateToken(ctx context.Context, account string, teams []string) (string, error) {
+	return s.accounts.Create(ctx, account, teams)
+}
+
+// Tokens lists the tokens of an account, or of all if account is empty.
+func (s *Server) Tokens(ctx context.Context, account string) ([]TokenInfo, error) {
+	return describeTokens(s.accounts.List(ctx, account))
+}
+
+// RevokeTokens ends the token with that id or, if id is empty, all of the account's. With an id
+// the account may be empty. The account's content stays.
+func (s *Server) RevokeTokens(ctx context.Context, account, id string) ([]TokenInfo, error) {
+	return describeTokens(s.accounts.Revoke(ctx, account, id))
+}
+
+func describeTokens(tokens []accounts.Token, err error) ([]TokenInfo, error) {
+	infos := make([]TokenInfo, len(tokens))
+	for i, token := range tokens {
+		infos[i] = TokenInfo{ID: token.TokenID, Account: token.Account, Teams: token.Teams, CreatedAt: token.CreatedAt}
+	}
+	return infos, err
+}
+
+// PurgeRequest is a client's request that the server delete its copy of an account.
+type PurgeRequest struct {
+	Account string `json:"account"`
+	// Request is the hash of the exact request.
+	Request   string    `json:"request"`
+	Bytes     int64     `json:"bytes"`
+	ExpiresAt time.Time `json:"expires_at"`
+}
+
+// PendingPurge returns the account's latest request that waits for confirmation.
+func (s *Server) PendingPurge(ctx context.Context, account string) (PurgeRequest, error) {
+	waiting, err := s.knowledge.PendingPurges(ctx)
+	if err != nil {
+		return PurgeRequest{}, err
+	}
+	hint := "a request lasts ten minutes; make one on a client with: coffer bridge mode local"
+	for _, purge := range waiting {
+		if purge.Account == account {
+			return PurgeRequest{Account: account, Request: string(purge.Request), Bytes: purge.Bytes, ExpiresAt: purge.ExpiresAt}, nil
+		}
+		hint = "another account has one: coffer bridge confirm " + purge.Account
+	}
+	return PurgeRequest{}, fault.New(fault.NotFound, "no purge of %s is waiting for confirmation", account).WithHint("%s", hint)
+}
+
+// ConfirmPurge performs that request, unless it has expired or the account has changed since.
+func (s *Server) ConfirmPurge(ctx context.Context, purge PurgeRequest) error {
+	return s.knowledge.Confirm(ctx, purge.Account, object.ID(purge.Request))
+}
