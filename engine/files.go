@@ -15,7 +15,6 @@ import (
 	"github.com/coffer-sync/coffer/engine/internal/state"
 	"github.com/coffer-sync/coffer/internal/fault"
 	"github.com/coffer-sync/coffer/internal/livetree"
-	"github.com/coffer-sync/coffer/workspace"
 )
 
 type (
@@ -136,22 +135,22 @@ func (v *Vault) forgetCensus(ctx context.Context, result run.Result) error {
 	return censusRecord.Save(ctx, v.state, census)
 }
 
-// VersionsSince lists the versions that git has seen at path after the given one. Whatever
-// the file is now, it continues them. A vault without a remote has none.
-func (v *Vault) VersionsSince(ctx context.Context, path, version string) (versions []string, err error) {
-	err = v.withPast(ctx, func(past history.Past) error {
-		return past.Repo.Walk(past.Heads[:1], func(c *workspace.Commit) (bool, error) {
-			file, err := past.Repo.File(c.Tree, path)
-			if id := file.ID.String(); file.Exists() && id != version && !slices.Contains(versions, id) {
-				versions = append(versions, id)
+// EachVersionSince calls visit with the versions that git has seen at path after the given one,
+// unless they are over maxBytes. Whatever the file is now, it continues them. A vault without a remote has none.
+func (v *Vault) EachVersionSince(ctx context.Context, path, version string, maxBytes int64, visit func(content []byte)) error {
+	err := v.withPast(ctx, func(past history.Past) error {
+		ids, err := past.VersionsSince(path, version)
+		for _, id := range ids {
+			if content, err := past.Repo.ReadFile(id, maxBytes); err == nil {
+				visit(content)
 			}
-			return file.ID.String() != version, err
-		})
+		}
+		return err
 	})
-	if fault.Is(err, fault.NotConfigured) || fault.Is(err, fault.NotFound) {
-		return nil, nil
+	if fault.Is(err, fault.NotConfigured) {
+		return nil
 	}
-	return versions, err
+	return err
 }
 
 // Replaced lists what bridges have written over or removed at a path, or anywhere, newest first.

@@ -18,6 +18,11 @@ func (v *Vault) VaultPath(typed string) (string, error) {
 	if path, ok := pathOfRef(typed); ok {
 		return path, nil
 	}
+	return v.TreePath(typed)
+}
+
+// TreePath is VaultPath for a file or folder, which a ref is not.
+func (v *Vault) TreePath(typed string) (string, error) {
 	cleaned := path.Clean(filepath.ToSlash(typed))
 	if first, _, _ := strings.Cut(cleaned, "/"); slices.Contains(trees, first) {
 		return norm.NFC.String(cleaned), nil

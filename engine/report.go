@@ -20,6 +20,8 @@ const (
 	Added    ChangeKind = "added"
 	Modified ChangeKind = "modified"
 	Deleted  ChangeKind = "deleted"
+	// Moved is reported only by a bridge.
+	Moved ChangeKind = "moved"
 )
 
 // Change is what happened to one path of the workspace.

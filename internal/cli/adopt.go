@@ -1,15 +1,12 @@
 package cli
 
 import (
-	"bufio"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/coffer-sync/coffer/engine"
-	"github.com/coffer-sync/coffer/internal/fault"
 	"github.com/coffer-sync/coffer/resources"
 )
 
@@ -78,19 +75,14 @@ func (c *call) adoptOptions() (opts engine.AdoptOptions, err error) {
 
 // agreesTo asks before a plan that changes something is carried out.
 func (c *call) agreesTo(plan *engine.Adoption) (bool, error) {
-	if plan.Changes() == 0 || c.flags.Bool("yes") {
+	if plan.Changes() == 0 {
 		return true, nil
 	}
-	if !isTerminal(c.Stdin) || c.flags.Bool("json") {
-		return false, fault.New(fault.Usage, "adopting changes your agents' files, and there is no terminal on which to ask").WithHint("nothing was adopted; add --yes to go ahead")
+	agreed, err := c.ask("Go ahead? Everything is backed up first.", "nothing was adopted")
+	if err == nil && !agreed {
+		c.say("Nothing was adopted.")
 	}
-	fmt.Fprint(c.Stderr, "Go ahead? Everything is backed up first. [y/N] ")
-	answer, _ := c.interruptible(func() ([]byte, error) { return bufio.NewReader(c.Stdin).ReadBytes('\n') })
-	if agreed := slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(string(answer)))); agreed || c.ctx.Err() != nil {
-		return agreed, c.ctx.Err()
-	}
-	c.say("Nothing was adopted.")
-	return false, nil
+	return agreed, err
 }
 
 func (c *call) printAdoption(plan *engine.Adoption) {

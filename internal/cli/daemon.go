@@ -27,7 +27,7 @@ func runDaemon(c *call) error {
 	if isTerminal(c.Stderr) {
 		echo = c.Stderr
 	}
-	return daemon.Run(c.ctx, c.vault, echo)
+	return daemon.Run(c.ctx, c.vault, c.Now, echo)
 }
 
 func (c *call) service() service.Service {

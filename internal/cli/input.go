@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"golang.org/x/term"
@@ -62,6 +64,19 @@ func (c *call) readSecret(prompt string, limit int64) ([]byte, error) {
 	defer fmt.Fprintln(c.Stderr)
 	typed, err := c.interruptible(func() ([]byte, error) { return term.ReadPassword(terminal) })
 	return typed, errors.Join(err, term.Restore(terminal, state))
+}
+
+// ask puts a question that --yes answers. Without either that or a terminal, it fails and says what was left undone.
+func (c *call) ask(question, undone string) (bool, error) {
+	if c.flags.Bool("yes") {
+		return true, nil
+	}
+	if !isTerminal(c.Stdin) || c.flags.Bool("json") {
+		return false, fault.New(fault.Usage, "this needs your consent, and there is no terminal on which to ask").WithHint("%s; add --yes to go ahead", undone)
+	}
+	fmt.Fprint(c.Stderr, question+" [y/N] ")
+	answer, _ := c.interruptible(func() ([]byte, error) { return bufio.NewReader(c.Stdin).ReadBytes('\n') })
+	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(string(answer)))), c.ctx.Err()
 }
 
 // interruptible lets Ctrl-C end a read from the terminal.

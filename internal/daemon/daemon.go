@@ -18,6 +18,7 @@ import (
 
 	"gopkg.in/natefinch/lumberjack.v2"
 
+	"github.com/coffer-sync/coffer/bridge"
 	"github.com/coffer-sync/coffer/engine"
 	"github.com/coffer-sync/coffer/internal/durable"
 	"github.com/coffer-sync/coffer/internal/fault"
@@ -47,7 +48,7 @@ func LogPath(vault string) string { return filepath.Join(vault, "logs", "daemon.
 func daemonLock(vault string) lock.File { return lock.File(filepath.Join(vault, "locks", "daemon")) }
 
 // Run serves a vault until ctx ends or the API is asked to stop. The log also goes to echo.
-func Run(ctx context.Context, vault *engine.Vault, echo io.Writer) error {
+func Run(ctx context.Context, vault *engine.Vault, now func() time.Time, echo io.Writer) error {
 	release, err := claim(ctx, vault.Dir())
 	if err != nil {
 		return err
@@ -60,6 +61,11 @@ func Run(ctx context.Context, vault *engine.Vault, echo io.Writer) error {
 	defer logFile.Close()
 	log := slog.New(slog.NewTextHandler(io.MultiWriter(logFile, echo), nil))
 
+	client, err := bridge.OpenClient(ctx, vault, now)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
 		return err
@@ -73,7 +79,7 @@ func Run(ctx context.Context, vault *engine.Vault, echo io.Writer) error {
 	defer os.Remove(contactPath(vault.Dir()))
 	log.Info("started", "pid", self.PID, "port", self.Port)
 	defer log.Info("stopped")
-	return serve(ctx, vault, listener, self.Token, log)
+	return serve(ctx, vault, client, listener, self.Token, log)
 }
 
 // claim waits a moment for the lock, which a status check also takes briefly.
@@ -90,7 +96,7 @@ func claim(ctx context.Context, vault string) (func(), error) {
 	return release, err
 }
 
-func serve(ctx context.Context, vault *engine.Vault, listener net.Listener, token string, log *slog.Logger) error {
+func serve(ctx context.Context, vault *engine.Vault, client *bridge.Client, listener net.Listener, token string, log *slog.Logger) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	requests, abandon := context.WithCancel(context.WithoutCancel(ctx))
@@ -101,6 +107,7 @@ func serve(ctx context.Context, vault *engine.Vault, listener net.Listener, toke
 	}
 	var running sync.WaitGroup
 	running.Go(func() { vault.AutoSync(ctx, log) })
+	running.Go(func() { client.AutoSync(ctx, log) })
 	running.Go(func() {
 		<-ctx.Done()
 		draining, cancel := context.WithTimeout(requests, drainTime)

@@ -41,6 +41,11 @@ const (
 	TooLarge           Code = "REQUEST_TOO_LARGE"
 	DaemonFailed       Code = "DAEMON_FAILED"
 	HookFailed         Code = "AGENT_SETUP_FAILED"
+
+	BridgeNotConnected Code = "BRIDGE_NOT_CONNECTED"
+	BridgeUnreachable  Code = "BRIDGE_UNREACHABLE"
+	BridgeFailed       Code = "BRIDGE_FAILED"
+	BridgeWaiting      Code = "BRIDGE_WAITING"
 )
 
 // Reach says why a remote could not be reached.

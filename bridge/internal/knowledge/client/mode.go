@@ -1,0 +1,106 @@
+package client
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"github.com/coffer-sync/coffer/bridge/internal/knowledge/mapping"
+	"github.com/coffer-sync/coffer/bridge/internal/knowledge/remote"
+	"github.com/coffer-sync/coffer/bridge/internal/knowledge/wire"
+	"github.com/coffer-sync/coffer/engine"
+	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/sqlite"
+)
+
+// Impact is what going local destroys on the server.
+type Impact struct {
+	wire.ModeImpact
+	// Conflicts, Skipped and Only say what the server may have that this machine does not.
+	Conflicts []mapping.Conflict
+	Skipped   []engine.Skipped
+	Only      []string
+}
+
+// GoLocal has the server purge its copy. A run first fetches what is only there, and then consent is asked.
+func (c *Client) GoLocal(ctx context.Context, consent func(Impact) error, opts RunOptions) (report *Report, err error) {
+	err = c.withVisit(ctx, opts.Progress, func(v *visit) error {
+		opts.receiveOnly = true
+		if report, err = v.run(ctx, opts, v.dial(ctx)); err != nil || report.State != Clean && report.State != Conflicted {
+			return err
+		}
+		if len(report.HeldTrees) > 0 {
+			return fault.New(fault.Conflict, "%s/ is held, so the server may have its only copy", report.HeldTrees[0]).WithHint("see what to do: coffer bridge status")
+		}
+		impact := Impact{Conflicts: report.Conflicts, Skipped: report.Skipped, Only: v.conn.Only}
+		if err := (&exchange{visit: v}).post(ctx, wire.CheckMode, wire.ModeCheck{Mode: wire.ModeLocal}, &impact.ModeImpact); err != nil {
+			return err
+		}
+		if !impact.Check.Valid() {
+			return remote.Broken("its impact has no check")
+		} else if impact.ExpectedState != v.conn.StateVersion {
+			return errChangedMeanwhile()
+		}
+		if err := consent(impact); err != nil {
+			return err
+		}
+		err := v.changeMode(ctx, wire.ModeChange{Operation: newKey(v.conn.Epoch), Mode: wire.ModeLocal, ExpectedState: impact.ExpectedState, Check: &impact.Check, ConfirmPurge: true})
+		if wire.CodeOf(err) == wire.VersionConflict {
+			return errChangedMeanwhile()
+		}
+		received := report.Received
+		if report, err = v.run(ctx, opts, err); err == nil {
+			report.Received = received
+		}
+		return err
+	})
+	return report, err
+}
+
+func errChangedMeanwhile() error {
+	return fault.New(fault.BridgeFailed, "the account changed meanwhile, so nothing was purged").WithHint("look at it again: coffer bridge mode local")
+}
+
+func (v *visit) changeMode(ctx context.Context, request wire.ModeChange) error {
+	_, err := v.perform(ctx, &operation{Operation: request.Operation, Path: wire.ChangeMode.Path, Expected: request.ExpectedState}, request)
+	return err
+}
+
+func awaitConfirmation(confirmation *wire.Confirmation) error {
+	return fault.New(fault.BridgeWaiting, "the purge waits until %s for the account's holder to confirm it", confirmation.ExpiresAt.UTC().Format(time.RFC3339)).
+		WithHint("confirm at %s (on coffer's own server: coffer bridge confirm), then run: coffer bridge sync", confirmation.URL)
+}
+
+// GoSynced has the server keep a copy again, or accepts an epoch that another client began, and then syncs.
+func (c *Client) GoSynced(ctx context.Context, opts RunOptions) (report *Report, err error) {
+	err = c.withVisit(ctx, opts.Progress, func(v *visit) error {
+		err := v.dial(ctx)
+		if err == nil {
+			err = v.resume(ctx)
+		}
+		report, err = v.run(ctx, opts, err)
+		return err
+	})
+	return report, err
+}
+
+func (v *visit) resume(ctx context.Context) error {
+	err := v.recoverJournal(ctx)
+	if refusal, ok := errors.AsType[*wire.Refusal](err); ok && refusal.Confirmation != nil {
+		err = dropRecord(ctx, v.db, journalRecord) // the person has changed their mind
+	}
+	if err != nil {
+		return err
+	}
+	state, err := readState(ctx, v.server)
+	switch {
+	case err != nil:
+		return err
+	case state.Mode == wire.ModeLocal:
+		return v.changeMode(ctx, wire.ModeChange{Operation: newKey(state.Epoch), Mode: wire.ModeHub, ExpectedState: state.StateVersion})
+	case state.Epoch != v.conn.Epoch:
+		return sqlite.InTx(ctx, v.db, func(tx *sql.Tx) error { return v.conn.startOver(ctx, tx, state.Epoch) })
+	}
+	return nil
+}

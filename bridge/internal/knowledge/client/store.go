@@ -1,0 +1,144 @@
+package client
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/coffer-sync/coffer/bridge/internal/knowledge/mapping"
+	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
+	"github.com/coffer-sync/coffer/engine"
+	"github.com/coffer-sync/coffer/internal/sqlite"
+)
+
+// schema is the client's part of coffer.db.
+var schema = sqlite.Schema{Owner: "bridge", Steps: []string{`
+CREATE TABLE bridge_records (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE bridge_links (item TEXT PRIMARY KEY, path TEXT NOT NULL, basis TEXT NOT NULL, version TEXT NOT NULL) WITHOUT ROWID;`,
+}}
+
+// The names in bridge_records.
+const (
+	connectionRecord = "connection"
+	journalRecord    = "journal"
+)
+
+// connection is the account that this machine bridges, and how far it has got.
+type connection struct {
+	URL        string   `json:"url"`
+	Credential string   `json:"credential"`
+	Only       []string `json:"only"`
+	ClientID   string   `json:"client_id"`
+	Epoch      string   `json:"epoch"`
+	Registered bool     `json:"registered"`
+	// Joined says that a run has gone through everything that is bridged.
+	Joined bool `json:"joined"`
+
+	// Snapshot is the last one downloaded or committed, and StateVersion the server's name for that state.
+	Snapshot     object.ID  `json:"snapshot"`
+	StateVersion object.ID  `json:"state_version"`
+	CommittedAt  *time.Time `json:"committed_at"`
+	// Refused lists what the server would not take, which automatic runs do not offer again.
+	Refused map[string]refusal `json:"refused"`
+	Last    Summary            `json:"last"`
+}
+
+type refusal struct {
+	Version string `json:"version"`
+	Reason  string `json:"reason"`
+}
+
+func loadRecord(ctx context.Context, db sqlite.Querier, name string, value any) (found bool, err error) {
+	var encoded []byte
+	err = db.QueryRowContext(ctx, `SELECT value FROM bridge_records WHERE name = ?`, name).Scan(&encoded)
+	if errors.Is(err, sql.ErrNoRows) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	return true, json.Unmarshal(encoded, value)
+}
+
+func saveRecord(ctx context.Context, db sqlite.Querier, name string, value any) error {
+	encoded, err := json.Marshal(value)
+	if err == nil {
+		_, err = db.ExecContext(ctx, `REPLACE INTO bridge_records VALUES (?, ?)`, name, string(encoded))
+	}
+	return err
+}
+
+func dropRecord(ctx context.Context, db sqlite.Querier, name string) error {
+	_, err := db.ExecContext(ctx, `DELETE FROM bridge_records WHERE name = ?`, name)
+	return err
+}
+
+func loadLinks(ctx context.Context, db sqlite.Querier) (map[object.ItemID]mapping.Link, error) {
+	rows, err := sqlite.Collect(ctx, db, func(l *mapping.Link) []any { return []any{&l.Item, &l.Path, &l.Basis, &l.Version} },
+		`SELECT item, path, basis, version FROM bridge_links`)
+	links := make(map[object.ItemID]mapping.Link, len(rows))
+	for _, link := range rows {
+		links[link.Item] = link
+	}
+	return links, err
+}
+
+func saveLinks(ctx context.Context, tx *sql.Tx, links []mapping.Link) error {
+	statement, err := tx.PrepareContext(ctx, `REPLACE INTO bridge_links VALUES (?, ?, ?, ?)`)
+	if err != nil {
+		return err
+	}
+	defer statement.Close()
+	for _, link := range links {
+		if _, err := statement.ExecContext(ctx, link.Item, link.Path, link.Basis, link.Version); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// startOver forgets what was agreed in an old epoch. The next run joins: it deletes nothing on either side.
+func (c *connection) startOver(ctx context.Context, tx *sql.Tx, epoch string) error {
+	*c = connection{URL: c.URL, Credential: c.Credential, Only: c.Only, ClientID: c.ClientID, Epoch: epoch}
+	_, err := tx.ExecContext(ctx, `DELETE FROM bridge_links`)
+	return errors.Join(err, dropRecord(ctx, tx, journalRecord), saveRecord(ctx, tx, connectionRecord, c))
+}
+
+// State is the first that applies of these.
+type State string
+
+// The states of a bridge.
+const (
+	Unconfigured State = "unconfigured"
+	Failed       State = "error"
+	// Waiting is for a person to accept a new epoch, or to confirm a purge.
+	Waiting State = "waiting"
+	// Local is an account that keeps nothing on the server.
+	Local      State = "local"
+	Conflicted State = "conflicted"
+	Clean      State = "clean"
+)
+
+// Summary is how the last run ended. Its lists are never nil.
+type Summary struct {
+	State      State      `json:"status"`
+	LastSyncAt *time.Time `json:"last_sync_at"`
+	// LastError and Hint also say what a waiting bridge waits for.
+	LastError *string `json:"last_error"`
+	Hint      *string `json:"hint"`
+	Items     int     `json:"items"`
+	// Depth is the number of levels of the account's history.
+	Depth     int                `json:"depth"`
+	Conflicts []mapping.Conflict `json:"conflicts"`
+	HeldTrees []string           `json:"held_trees"`
+	Skipped   []engine.Skipped   `json:"skipped"`
+	Warnings  []string           `json:"warnings"`
+}
+
+func (s Summary) withLists() Summary {
+	s.Conflicts, s.HeldTrees, s.Skipped, s.Warnings = listOf(s.Conflicts), listOf(s.HeldTrees), listOf(s.Skipped), listOf(s.Warnings)
+	return s
+}
+
+func listOf[T any](list []T) []T { return append([]T{}, list...) }

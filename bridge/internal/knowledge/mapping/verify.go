@@ -1,0 +1,104 @@
+package mapping
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/coffer-sync/coffer/bridge/internal/knowledge/entryfile"
+	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
+	"github.com/coffer-sync/coffer/bridge/internal/knowledge/verify"
+	"github.com/coffer-sync/coffer/bridge/internal/knowledge/wire"
+	"github.com/coffer-sync/coffer/engine"
+)
+
+// Verdict says whether an entry's quotations are where it says they are.
+type Verdict struct {
+	Path string `json:"path"`
+	// Status is verified or unverified.
+	Status   string   `json:"status"`
+	Problems []string `json:"problems"`
+}
+
+// Verify checks the entries at or under a path against the vault's files as they are now.
+func Verify(files *engine.Files, under string) []Verdict {
+	v := verifier{planner: &planner{Input: Input{Files: files}}, problems: map[string][]string{}}
+	verdicts := []Verdict{}
+	for _, file := range files.All() {
+		if strings.HasSuffix(file.Path, entryfile.Suffix) && (under == "" || within(file.Path, under)) {
+			verdict := Verdict{Path: file.Path, Status: wire.Verified, Problems: v.entry(file.Path)}
+			if len(verdict.Problems) > 0 {
+				verdict.Status = wire.Unverified
+			}
+			verdicts = append(verdicts, verdict)
+		}
+	}
+	return verdicts
+}
+
+type verifier struct {
+	*planner
+	problems map[string][]string
+}
+
+func (v verifier) content(path string) ([]byte, error) {
+	file, exists := v.Files.Find(path)
+	if !exists {
+		return nil, fmt.Errorf("%s is not in the vault", path)
+	}
+	return v.read(file)
+}
+
+func (v verifier) parse(path string) (entryfile.File, error) {
+	content, err := v.content(path)
+	if err != nil {
+		return entryfile.File{}, err
+	}
+	return entryfile.Parse(content)
+}
+
+func (v verifier) entry(path string) []string {
+	if problems, done := v.problems[path]; done {
+		return problems
+	}
+	v.problems[path] = []string{"it rests on itself"}
+	problems := []string{}
+	file, err := v.parse(path)
+	if err != nil {
+		problems = append(problems, err.Error())
+	} else if len(file.Grounds) == 0 {
+		problems = append(problems, "it has no grounds")
+	}
+	for i, ground := range file.Grounds {
+		if err := v.ground(ground); err != nil {
+			problems = append(problems, fmt.Sprintf("ground %d: %v", i+1, err))
+		}
+	}
+	v.problems[path] = problems
+	return problems
+}
+
+func (v verifier) ground(ground entryfile.Ground) error {
+	switch {
+	case ground.Reference != "":
+		return errors.New("only a server can resolve a reference")
+	case ground.Entry != "":
+		cited, err := v.parse(ground.Entry)
+		if err != nil {
+			return err
+		} else if strings.TrimSpace(ground.Quotation) == "" || !strings.Contains(cited.Content.Statement, ground.Quotation) {
+			return fmt.Errorf("the quotation is not in the statement of %s", ground.Entry)
+		} else if len(v.entry(ground.Entry)) > 0 {
+			return fmt.Errorf("%s is not verified itself", ground.Entry)
+		}
+		return nil
+	}
+	content, err := v.content(ground.Source)
+	if err != nil {
+		return err
+	} else if kindOf(ground.Source, content) != object.KindSource {
+		return errNoSource
+	}
+	return verify.Holds(ground.Parser, object.Normalize(ground.Selector), http.DetectContentType(content), content, []byte(ground.Quotation))
+}

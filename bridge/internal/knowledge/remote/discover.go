@@ -1,0 +1,79 @@
+package remote
+
+import (
+	"context"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/coffer-sync/coffer/bridge/internal/knowledge/wire"
+	"github.com/coffer-sync/coffer/internal/fault"
+)
+
+// ParseAddress reads a server's address as a person types it, or pastes it from an MCP client.
+func ParseAddress(typed string) (*url.URL, error) {
+	const example = "for example: coffer bridge connect https://sync.example.com"
+	address, err := url.Parse(strings.TrimSpace(typed))
+	switch {
+	case err != nil || address.Hostname() == "" || address.Scheme != "https" && address.Scheme != "http":
+		return nil, fault.New(fault.ConfigInvalid, "the server's address must begin with https://").WithHint(example)
+	case address.User != nil || address.RawQuery != "" || address.Fragment != "":
+		return nil, fault.New(fault.ConfigInvalid, "the server's address must have no password, query or fragment").WithHint("give the token on standard input; " + example)
+	case address.Scheme == "http" && !isLoopback(address.Hostname()):
+		return nil, fault.New(fault.ConfigInvalid, "plain http would show the token and the notes to the network").WithHint("use https://, or a tunnel to 127.0.0.1")
+	}
+	prefix := strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(address.Path, "/"), "/mcp"), wire.Base)
+	return &url.URL{Scheme: address.Scheme, Host: hostOf(address), Path: prefix}, nil
+}
+
+func isLoopback(host string) bool {
+	ip, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
+}
+
+func hostOf(address *url.URL) string {
+	usualPort := map[string]string{"http": ":80", "https": ":443"}[address.Scheme]
+	return strings.TrimSuffix(strings.ToLower(address.Host), usualPort)
+}
+
+// Discover finds where a server has its routes. Only one that says it has no document gets the usual paths.
+func Discover(ctx context.Context, typed, token string, sleep Sleep) (*Server, error) {
+	address, err := ParseAddress(typed)
+	if err != nil {
+		return nil, err
+	}
+	s := newServer(sleep)
+	origin := address.Scheme + "://" + address.Host
+	var document wire.Discovery
+	err = s.Persist(ctx, func() error { return s.exchange(ctx, http.MethodGet, origin+wire.DiscoveryPath, nil, &document) })
+	if status := StatusOf(err); status == http.StatusNotFound || status == http.StatusGone {
+		s.base, err = address.String()+wire.Base, nil
+	} else if err == nil {
+		s.base, err = baseOf(document, address)
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	s.token = token
+	return s, nil
+}
+
+// baseOf keeps the token from being sent anywhere but where the person said.
+func baseOf(document wire.Discovery, asked *url.URL) (string, error) {
+	isHere := func(address string) bool {
+		parsed, err := url.Parse(address)
+		return err == nil && parsed.Scheme == asked.Scheme && hostOf(parsed) == asked.Host && parsed.User == nil && parsed.RawQuery+parsed.Fragment == ""
+	}
+	i := slices.IndexFunc(document.Sync.Versions, func(v wire.Version) bool { return v.Version == "v1" })
+	if i < 0 {
+		return "", Broken("it does not offer version 1")
+	}
+	base := document.Sync.Versions[i].BaseURL
+	if !isHere(document.Issuer) || !isHere(base) {
+		return "", Broken("its discovery document points to another origin")
+	}
+	return strings.TrimRight(base, "/"), nil
+}

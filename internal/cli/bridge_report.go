@@ -1,0 +1,165 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/coffer-sync/coffer/bridge"
+	"github.com/coffer-sync/coffer/engine"
+)
+
+const shortHead = 8
+
+// runBridge shows a run's progress and its report, and turns its state into the exit code.
+func (c *call) runBridge(start func(bridge.RunOptions) (*bridge.Report, error)) error {
+	progress, stopProgress := c.startProgress()
+	report, err := start(bridge.RunOptions{ConfirmDeletes: c.flags.Bool("confirm-deletes"), Progress: progress})
+	if stopProgress(); err != nil {
+		return err
+	}
+	return c.showBridgeReport(report)
+}
+
+func (c *call) showBridgeReport(r *bridge.Report) error {
+	err := c.show(r, func() {
+		c.printBridged("sent", r.Sent)
+		c.printBridged("received", r.Received)
+		if slices.ContainsFunc(r.Received, func(change engine.Change) bool { return change.Change == engine.Deleted }) {
+			c.item("", "get a deleted file back: coffer bridge restore PATH")
+		}
+		c.printBridgeSummary(r.Summary, maxListed)
+		switch {
+		case r.Err != nil:
+			printError(c.Process, r.Err, false)
+		case r.State == bridge.Local:
+			c.say("Status: local. The server keeps no copy; to sync again: coffer bridge mode synced")
+		case len(r.Sent)+len(r.Received) == 0:
+			c.say("Up to date. Status: %s.", r.State)
+		default:
+			c.say("Synced. Status: %s.", r.State)
+		}
+	})
+	switch r.State {
+	case bridge.Failed:
+		return cmp.Or(err, error(exitCode(exitFailed)))
+	case bridge.Conflicted, bridge.Waiting:
+		return cmp.Or(err, error(exitCode(exitWaitsForPerson)))
+	}
+	return err
+}
+
+func (c *call) printBridged(label string, changes []engine.Change) {
+	isFolder := func(change engine.Change) bool { return strings.HasSuffix(change.Path, "/") }
+	if files := slices.DeleteFunc(slices.Clone(changes), isFolder); len(files) > 0 {
+		c.item(label, "%s", describeChanges(files))
+	}
+	for _, change := range changes {
+		if isFolder(change) {
+			c.item(label, "a folder's move to %s", change.Path)
+		}
+	}
+}
+
+func (c *call) printBridgeSummary(s bridge.Summary, limit int) {
+	for _, conflict := range s.Conflicts[:min(len(s.Conflicts), limit)] {
+		c.item("conflict", "%s has %d versions; yours is untouched. See them: coffer bridge conflicts %s", conflict.Path, len(conflict.Heads), shellWord(conflict.Path))
+	}
+	for _, skip := range s.Skipped[:min(len(s.Skipped), limit)] {
+		c.item("skipped", "%s: %s", skip.Path, skip.Reason)
+	}
+	if len(s.Conflicts) > limit || len(s.Skipped) > limit {
+		c.item("", "and more: coffer bridge status")
+	}
+	for _, tree := range s.HeldTrees {
+		c.item("held", "%s/ is gone or suddenly empty, so it is left out. If it is not just unmounted:", tree)
+		c.item("", "delete it everywhere: coffer bridge sync --confirm-deletes")
+	}
+	for _, warning := range s.Warnings {
+		c.item("note", "%s", warning)
+	}
+}
+
+func bridgeStatus(c *call, client *bridge.Client) error {
+	s, err := client.Status(c.ctx)
+	if err != nil {
+		return err
+	}
+	return c.show(s, func() {
+		if c.item("status", "%s", s.State); s.URL == nil {
+			c.item("next", "coffer bridge connect URL")
+			return
+		}
+		c.item("server", "%s (%s)", *s.URL, count(s.Items, "item"))
+		if len(s.Only) > 0 {
+			c.item("only", "%s", strings.Join(s.Only, ", "))
+		}
+		c.item("synced", "%s", c.ago(s.LastSyncAt))
+		if s.Pending > 0 {
+			c.item("pending", "%s to send: coffer bridge sync", count(s.Pending, "change"))
+		}
+		if s.LastError != nil {
+			c.item(string(s.State), "%s", *s.LastError)
+			c.item("hint", "%s", *s.Hint)
+		}
+		if c.printBridgeSummary(s.Summary, len(s.Conflicts)+len(s.Skipped)); s.State == bridge.Local {
+			c.item("next", "the server keeps no copy; to sync again: coffer bridge mode synced")
+		}
+	})
+}
+
+func bridgeConflicts(c *call, client *bridge.Client) error {
+	status, err := client.Status(c.ctx)
+	if err != nil {
+		return err
+	}
+	if len(c.args) > 0 {
+		return showVersions(c, client, status.Conflicts)
+	}
+	return c.show(map[string][]bridge.Conflict{"conflicts": status.Conflicts}, func() {
+		rows := [][]string{{"PATH", "VERSION", ""}}
+		for _, conflict := range status.Conflicts {
+			for _, head := range conflict.Heads {
+				rows = append(rows, []string{conflict.Path, head.ID[:shortHead], describeHead(conflict.Path, head)})
+			}
+		}
+		if c.tableOr(rows, "No conflicts."); len(rows) > 1 {
+			c.say("Compare them: coffer bridge conflicts PATH. Keep one: coffer bridge resolve PATH [--theirs | --head ID]")
+		}
+	})
+}
+
+func describeHead(path string, head bridge.Head) string {
+	whose := either(head.Local, "yours", "theirs")
+	switch {
+	case head.Path == "":
+		return whose + ", deleted"
+	case head.Path != path && !strings.HasSuffix(path, ".entry.md"):
+		return whose + ", at " + head.Path
+	}
+	return whose
+}
+
+func showVersions(c *call, client *bridge.Client, all []bridge.Conflict) error {
+	path, err := c.vault.TreePath(c.args[0])
+	if err != nil {
+		return err
+	}
+	versions, err := client.Versions(c.ctx, path)
+	if err != nil {
+		return err
+	}
+	return c.show(map[string][]bridge.Conflict{"conflicts": slices.DeleteFunc(all, func(other bridge.Conflict) bool { return other.Path != path })}, func() {
+		for _, version := range versions {
+			c.say("== %s (%s)", version.ID[:shortHead], describeHead(path, version.Head))
+			if utf8.Valid(version.Content) && !bytes.ContainsRune(version.Content, 0) {
+				c.block(bytes.ReplaceAll(version.Content, []byte("\r\n"), []byte("\n")))
+			} else {
+				c.say("%s that are not text", count(len(version.Content), "byte"))
+			}
+		}
+		c.say("== Keep yours, edited as you like: coffer bridge resolve %s. Keep another: add --theirs or --head ID", shellWord(path))
+	})
+}
