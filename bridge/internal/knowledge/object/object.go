@@ -12,7 +12,12 @@ import (
 	"fmt"
 )
 
-const schema = "personal-sync-object@1"
+const (
+	schema = "personal-sync-object@1"
+	// A bytes object is its base64 between these two.
+	bytesOpen  = `{"body":{"bytes_base64":"`
+	bytesClose = `"},"kind":"bytes","schema":"` + schema + `"}`
+)
 
 // The protocol's fixed bounds.
 const (
@@ -82,8 +87,8 @@ func encode(body Body) (canonical []byte, normalised bool, err error) {
 	}
 	// Base64 needs no escaping or normalising, and it is most of what travels.
 	if verbatim, ok := body.(*Bytes); ok {
-		canonical = base64.StdEncoding.AppendEncode([]byte(`{"body":{"bytes_base64":"`), verbatim.Content)
-		return append(canonical, `"},"kind":"bytes","schema":"`+schema+`"}`...), false, nil
+		canonical = base64.StdEncoding.AppendEncode([]byte(bytesOpen), verbatim.Content)
+		return append(canonical, bytesClose...), false, nil
 	}
 	plain, err := json.Marshal(envelope{body, body.Kind(), schema})
 	if err == nil {
@@ -100,7 +105,9 @@ func encode(body Body) (canonical []byte, normalised bool, err error) {
 
 // Decode reads bytes that must be canonical already. It encodes them again and compares,
 // which also refuses every member that is unknown, missing, repeated or wrongly null.
-func Decode(canonical []byte) (Object, error) {
+func Decode(canonical []byte) (Object, error) { return decode(Sum(canonical), canonical) }
+
+func decode(id ID, canonical []byte) (Object, error) {
 	body, err := Parse(canonical)
 	if err != nil {
 		return Object{}, err
@@ -112,7 +119,7 @@ func Decode(canonical []byte) (Object, error) {
 	if !bytes.Equal(again, canonical) {
 		return Object{}, invalid("not in canonical form")
 	}
-	return Object{Sum(canonical), canonical, body}, nil
+	return Object{id, canonical, body}, nil
 }
 
 // DecodeAs is Decode for bytes that came with an id.
@@ -120,11 +127,19 @@ func DecodeAs(id ID, canonical []byte) (Object, error) {
 	if Sum(canonical) != id {
 		return Object{}, ErrHash
 	}
-	return Decode(canonical)
+	return decode(id, canonical)
 }
 
 // Parse reads bytes that Decode has accepted before, without checking them again.
 func Parse(canonical []byte) (Body, error) {
+	if text, opens := bytes.CutPrefix(canonical, []byte(bytesOpen)); opens {
+		text, closes := bytes.CutSuffix(text, []byte(bytesClose))
+		content, err := base64.StdEncoding.AppendDecode([]byte{}, text)
+		if !closes || err != nil {
+			return nil, invalid("not in canonical form")
+		}
+		return &Bytes{Content: content}, nil
+	}
 	// The canonical envelope is fixed text, so the body is cut out of it and read only once.
 	rest, opens := bytes.CutPrefix(canonical, []byte(`{"body":`))
 	rest, closes := bytes.CutSuffix(rest, []byte(`","schema":"`+schema+`"}`))

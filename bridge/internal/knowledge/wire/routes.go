@@ -3,7 +3,9 @@
 package wire
 
 import (
+	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"strings"
 
@@ -73,4 +75,18 @@ func RequestHash(route Route, session string, body json.RawMessage) (object.ID, 
 	}
 	canonical, err := jcs.Transform(plain)
 	return object.Sum(canonical), err
+}
+
+// UploadHash is RequestHash for a well-formed upload, in a fraction of the time. Nothing
+// in one needs an escape, so its members in sorted order are its canonical form.
+func UploadHash(session string, upload Upload) object.ID {
+	text := []byte(`{"batch":{"epoch":"` + upload.Epoch + `","objects":[`)
+	for i, parcel := range upload.Objects {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text = base64.StdEncoding.AppendEncode(append(text, `{"bytes_base64":"`...), parcel.Canonical)
+		text = append(text, `","id":"`+parcel.ID+`"}`...)
+	}
+	return object.Sum(fmt.Appendf(text, `],"operation_id":"%s","schema":"%s"},"path":"%s","session":"%s"}`, upload.OperationID, upload.Schema, Base+SendUpload.Path, session))
 }
