@@ -105,7 +105,9 @@ func confirmServerPurge(c *call, server *bridge.Server) error {
 	if err := server.ConfirmPurge(c.ctx, purge); err != nil {
 		return err
 	}
-	return c.show(purge, func() { c.say("Purged %s. To sync it again, run on a client: coffer bridge mode synced", purge.Account) })
+	return c.show(purge, func() {
+		c.say("Purged %s. To sync it again, run on a client: coffer bridge mode synced", purge.Account)
+	})
 }
 
 func createServerToken(c *call, server *bridge.Server) error {

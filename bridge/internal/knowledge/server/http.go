@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/coffer-sync/coffer/bridge/internal/accounts"
+	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/wire"
 )
 
@@ -19,9 +20,9 @@ type call struct {
 	ctx     context.Context
 	request *http.Request
 	route   wire.Route
-	id      string // of the session or operation in the path
-	body    []byte
-	client  string // as the session declared it, for the log
+	id      string    // of the session or operation in the path
+	hash    object.ID // of the request, as a receipt names it
+	client  string    // as the session declared it, for the log
 }
 
 // endpoint is how a route is answered.

@@ -24,14 +24,10 @@ func (p *space) impact(mode wire.Mode) wire.ModeImpact {
 }
 
 func (s *Server) changeMode(c *call, change wire.ModeChange) (done outcome, err error) {
-	hash, err := wire.RequestHash(c.route, "", c.body)
-	if err != nil {
-		return done, err
-	}
 	var waiting *wire.Refusal
 	err = s.update(c.ctx, c.Account, func(t *txn) (err error) {
 		var repeated bool
-		if done, repeated, err = t.replay(change.Operation, hash); repeated || err != nil {
+		if done, repeated, err = t.replay(change.Operation, c.hash); repeated || err != nil {
 			return err
 		}
 		if err := t.compareMode(change); err != nil {
@@ -40,9 +36,9 @@ func (s *Server) changeMode(c *call, change wire.ModeChange) (done outcome, err 
 		if t.purges(change) {
 			waiting = refuse(wire.ConfirmationRequired)
 			waiting.Confirmation = &wire.Confirmation{URL: originOf(c.request) + confirmPath}
-			waiting.Confirmation.ExpiresAt, err = t.awaitConfirmation(change, hash)
+			waiting.Confirmation.ExpiresAt, err = t.awaitConfirmation(change, c.hash)
 		} else {
-			done, err = t.switchMode(change, hash)
+			done, err = t.switchMode(change, c.hash)
 		}
 		return err
 	})

@@ -15,20 +15,16 @@ type outcome = wire.ModeResult
 
 // writeOnce performs a write in a session together with its receipt, unless it has a receipt already.
 func (s *Server) writeOnce(c *call, key wire.Operation, write func(*txn, session) (wire.Counts, error)) (done outcome, err error) {
-	hash, err := wire.RequestHash(c.route, c.id, c.body)
-	if err != nil {
-		return done, err
-	}
 	err = s.update(c.ctx, c.Account, func(t *txn) (err error) {
 		var repeated bool
-		if done, repeated, err = t.replay(key, hash); repeated || err != nil {
+		if done, repeated, err = t.replay(key, c.hash); repeated || err != nil {
 			return err
 		}
 		in, err := t.enter(c, key.Epoch)
 		if err != nil {
 			return err
 		}
-		receipt := wire.Receipt{Operation: key, Request: hash, PreviousState: new(t.version())}
+		receipt := wire.Receipt{Operation: key, Request: c.hash, PreviousState: new(t.version())}
 		if receipt.Counts, err = write(t, in); err != nil {
 			return err
 		}

@@ -43,11 +43,17 @@ func get[Answer any](answer func(*Server, *call) (Answer, error)) func(*Server, 
 func post[Request, Answer any](answer func(*Server, *call, Request) (Answer, error)) func(*Server, *call) (any, error) {
 	return func(s *Server, c *call) (any, error) {
 		var request Request
-		if err := s.readBody(c); err != nil {
+		body, err := s.readBody(c)
+		if err != nil {
 			return nil, err
 		}
-		if !decodeClosed(c.body, &request) || !wellFormed(request) {
+		if !decodeClosed(body, &request) || !wellFormed(request) {
 			return nil, refuse(wire.ObjectInvalid)
+		}
+		if upload, ok := any(request).(wire.Upload); ok {
+			c.hash = wire.UploadHash(c.id, upload)
+		} else if c.hash, err = wire.RequestHash(c.route, c.id, body); err != nil {
+			return nil, err
 		}
 		// A body can take minutes to arrive, and a token revoked meanwhile must write nothing.
 		if _, err := s.accounts.Authenticate(c.ctx, c.request); err != nil {
@@ -57,26 +63,26 @@ func post[Request, Answer any](answer func(*Server, *call, Request) (Answer, err
 	}
 }
 
-func (s *Server) readBody(c *call) (err error) {
+func (s *Server) readBody(c *call) (body []byte, err error) {
 	r, limit := c.request, int64(maxPlainBody)
 	if c.route == wire.SendUpload {
 		limit += int64(base64.StdEncoding.EncodedLen(s.opts.Limits.BatchBytes))
 	}
 	switch {
 	case !isPlainJSON(r.Header):
-		return refuseAs(http.StatusUnsupportedMediaType, wire.ObjectInvalid)
+		return nil, refuseAs(http.StatusUnsupportedMediaType, wire.ObjectInvalid)
 	case r.URL.RawQuery != "":
-		return refuse(wire.ObjectInvalid)
+		return nil, refuse(wire.ObjectInvalid)
 	case r.ContentLength > limit:
-		return refuse(wire.BatchLimit)
+		return nil, refuse(wire.BatchLimit)
 	}
-	if c.body, err = io.ReadAll(io.LimitReader(r.Body, limit+1)); err != nil {
-		return refuseFor(1, wire.Retryable)
+	if body, err = io.ReadAll(io.LimitReader(r.Body, limit+1)); err != nil {
+		return nil, refuseFor(1, wire.Retryable)
 	}
-	if int64(len(c.body)) > limit || bytes.Count(c.body, []byte(",")) > maxCommas {
-		return refuse(wire.BatchLimit)
+	if int64(len(body)) > limit || bytes.Count(body, []byte(",")) > maxCommas {
+		return nil, refuse(wire.BatchLimit)
 	}
-	return nil
+	return body, nil
 }
 
 func isPlainJSON(header http.Header) bool {
