@@ -22,6 +22,15 @@ func GatewayToolName(server, tool string) string { return gateway.Name(server, t
 // ServerReport is what one start of an MCP server showed.
 type ServerReport = gateway.Report
 
+// GatewayTool is a tool that the gateway answers itself.
+type GatewayTool = gateway.Builtin
+
+// ReadOnlyTool makes a tool that changes nothing. Its schemas come from In and Out. With no two
+// underscores in a row, its name cannot clash with that of a server's tool.
+func ReadOnlyTool[In, Out any](name, description string, answer func(context.Context, In) (Out, error)) GatewayTool {
+	return gateway.ReadOnly(name, description, answer)
+}
+
 // Gateway runs the vault's MCP servers on this machine.
 type Gateway struct {
 	Env     []string
@@ -29,10 +38,12 @@ type Gateway struct {
 	Log     *slog.Logger
 	// Stores returns the stores as they are now.
 	Stores func(context.Context) (resources.Registry, credentials.Store, error)
+	// Tools are offered to every agent, beside those of its servers.
+	Tools []GatewayTool
 }
 
 func (g Gateway) options() gateway.Options {
-	return gateway.Options{Env: g.Env, Version: g.Version, Log: g.Log, Limits: gateway.DefaultLimits()}
+	return gateway.Options{Env: g.Env, Version: g.Version, Log: g.Log, Limits: gateway.DefaultLimits(), Builtins: g.Tools}
 }
 
 // Serve offers an agent's servers as one, until in or ctx ends.

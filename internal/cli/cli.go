@@ -44,7 +44,7 @@ func (exitCode) Error() string { return "already reported" }
 
 func commands() []command {
 	return []command{
-		setupCommand(), syncCommand(), machinesCommand(), openCommand(), daemonCommand(), doctorCommand(), mcpCommand(), skillCommand(), agentCommand(), credentialsCommand(),
+		setupCommand(), syncCommand(), machinesCommand(), openCommand(), daemonCommand(), doctorCommand(), searchCommand(), mcpCommand(), skillCommand(), agentCommand(), credentialsCommand(),
 		adoptCommand(), ejectCommand(), linkCommand(), unlinkCommand(), scopeCommand(), resourceCommand(), channelCommand(), settingsCommand(),
 		bridgeCommand(),
 	}

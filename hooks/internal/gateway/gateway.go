@@ -37,6 +37,9 @@ func Serve(ctx context.Context, source Source, in io.Reader, out io.Writer, opts
 	settled, settle := context.WithTimeout(ctx, opts.Limits.Settle)
 	defer settle()
 	g := &gateway{Options: opts, front: newFront(opts), settled: settled, upstreams: map[string]*upstream{}}
+	for _, tool := range opts.Builtins {
+		tool.addTo(g.front)
+	}
 	g.front.AddReceivingMiddleware(g.afterSettling)
 	g.running.Go(func() { g.follow(ctx, source, settle) })
 	defer g.running.Wait()

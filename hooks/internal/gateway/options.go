@@ -39,6 +39,8 @@ type Options struct {
 	Version string
 	Log     *slog.Logger
 	Limits  Limits
+	// Builtins are offered whatever the servers are.
+	Builtins []Builtin
 }
 
 // Limits are how long a gateway waits.

@@ -1,0 +1,49 @@
+package search
+
+import (
+	"bytes"
+	"io"
+	"unicode/utf8"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/coffer-sync/coffer/credentials"
+	"github.com/coffer-sync/coffer/internal/githash"
+)
+
+// maxTextBytes is the size above which a file is found by its name alone.
+const maxTextBytes = 1 << 20
+
+const byteOrderMark = "\uFEFF"
+
+// content is a file as it was when it was read.
+type content struct {
+	tooLarge bool // it was not read, and the rest is zero
+	id       plumbing.Hash
+	holdsKey bool
+	text     string // empty unless it is text that may be shown
+}
+
+func (v *visit) load(path string) (content, error) {
+	file, info, err := v.open(path)
+	if err != nil {
+		return content{}, err
+	}
+	defer file.Close()
+	if info.Size() > maxTextBytes {
+		return content{tooLarge: true}, nil
+	}
+	data := make([]byte, info.Size())
+	if _, err := io.ReadFull(file, data); err != nil {
+		return content{}, err
+	}
+	detector := credentials.KeyDetector{Fingerprints: v.KeyFingerprints}
+	_, _ = detector.Write(data) // it never fails
+	found := content{id: githash.File(data).ID, holdsKey: detector.Found}
+	if !found.holdsKey && isText(data) {
+		found.text = string(bytes.TrimPrefix(data, []byte(byteOrderMark)))
+	}
+	return found, nil
+}
+
+func isText(data []byte) bool { return utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 }
