@@ -14,6 +14,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/coffer-sync/coffer/internal/githash"
+	"github.com/coffer-sync/coffer/workspace/internal/gitcmd"
 	"github.com/coffer-sync/coffer/workspace/internal/objects"
 )
 
@@ -22,6 +23,9 @@ type SourceError = objects.SourceError
 
 // AddFile streams a file into the pack of the next commit. It is safe for concurrent use.
 func (r *Repo) AddFile(size int64, content io.Reader) (ID, error) {
+	if size > gitcmd.BigFileBytes {
+		r.addedBigFile.Store(true)
+	}
 	return r.add(plumbing.BlobObject, size, content)
 }
 

@@ -41,7 +41,11 @@ func (r *Repo) Fetch(ctx context.Context, remote Remote, progress func(done, tot
 
 // Push moves the remote forward to commit, never by force.
 func (r *Repo) Push(ctx context.Context, remote Remote, commit ID, progress func(done, total int)) error {
-	if err := r.git.Push(ctx, remote, commit, progress); err != nil {
+	git := r.git
+	if r.addedBigFile.Load() {
+		git = git.WithBigFiles()
+	}
+	if err := git.Push(ctx, remote, commit, progress); err != nil {
 		return err
 	}
 	return r.writeRef(fetchedRef, commit)

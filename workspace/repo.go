@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/go-git/go-billy/v5/osfs"
 	"github.com/go-git/go-git/v5/plumbing"
@@ -46,8 +47,9 @@ type Repo struct {
 	packDir string
 	scratch bool
 
-	packMu sync.Mutex
-	pack   *objects.Writer
+	packMu       sync.Mutex
+	pack         *objects.Writer
+	addedBigFile atomic.Bool
 
 	draftTrees map[ID][]Row
 	draftBlobs map[ID][]byte

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/coffer-sync/coffer/internal/fault"
@@ -38,7 +39,7 @@ var forced = []string{
 }
 
 // neutralOptions override the settings that would make a sync differ from one user to the next.
-var neutralOptions = configOptions(
+var neutralOptions = append(configOptions(
 	"core.hooksPath="+os.DevNull,
 	"core.attributesFile="+os.DevNull,
 	"core.excludesFile="+os.DevNull,
@@ -57,7 +58,17 @@ var neutralOptions = configOptions(
 	"color.ui=never",
 	"credential.interactive=false",
 	"protocol.ext.allow=never",
-)
+), configOptions(frugalSettings...)...)
+
+// frugalSettings keep git's memory flat. By default it holds files of up to 512 MB whole, ten
+// at a time while it looks for deltas between them, and maps all of a pack.
+var frugalSettings = []string{
+	"core.bigFileThreshold=" + strconv.Itoa(BigFileBytes), "pack.windowMemory=32m",
+	"core.packedGitWindowSize=8m", "core.packedGitLimit=48m", "core.deltaBaseCacheLimit=32m",
+}
+
+// BigFileBytes is the size above which git streams a file, and stores it without a delta.
+const BigFileBytes = 16 << 20
 
 func configOptions(settings ...string) []string {
 	options := make([]string, 0, 2*len(settings))

@@ -18,9 +18,10 @@ import (
 
 // Git starts git processes. It is immutable and safe for concurrent use.
 type Git struct {
-	env      environment
-	worktree string // empty when commands act on no repository
-	limits   limits
+	hasBigFiles bool
+	env         environment
+	worktree    string // empty when commands act on no repository
+	limits      limits
 }
 
 // New returns a Git that looks for git on env's PATH and runs it with env.

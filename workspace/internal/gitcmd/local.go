@@ -63,17 +63,29 @@ var receiverDefaults = map[string]string{
 // receiverOptions shields a local remote from the user's configuration. The
 // receiving git runs as this user and reads it, but does not inherit -c options.
 func (g *Git) receiverOptions(ctx context.Context, path string) []string {
-	var resets []string
+	resets := slices.Clone(frugalSettings)
+	if g.hasBigFiles {
+		resets = append(resets, "receive.unpackLimit=1") // a loose object is compressed again for every fetch
+	}
 	scopes := g.receiverScopes(ctx, path)
 	for _, key := range slices.Sorted(maps.Keys(receiverDefaults)) {
 		if scope := scopes[key]; scope != "" && scope != "local" && scope != "worktree" {
 			resets = append(resets, key+"="+receiverDefaults[key])
 		}
 	}
-	if len(resets) == 0 {
-		return nil
-	}
-	return []string{"--receive-pack=git " + strings.Join(configOptions(resets...), " ") + " receive-pack"}
+	return []string{remoteProgram("receive-pack", resets)}
+}
+
+// remoteProgram is the option that starts a local remote's git with some settings.
+func remoteProgram(name string, settings []string) string {
+	return "--" + name + "=git " + strings.Join(configOptions(settings...), " ") + " " + name
+}
+
+// WithBigFiles returns a Git whose pushes are known to hold a file over BigFileBytes.
+func (g *Git) WithBigFiles() *Git {
+	bulky := *g
+	bulky.hasBigFiles = true
+	return &bulky
 }
 
 // receiverScopes tells, for each of receiverDefaults that is set, which kind of file has the last word.

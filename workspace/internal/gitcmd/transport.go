@@ -61,8 +61,11 @@ func (g *Git) Fetch(ctx context.Context, r Remote, into string, p Progress) (fou
 	if err := r.Check(); err != nil {
 		return false, err
 	}
-	address := g.address(r)
-	x := g.contact(ctx, address, p, slices.Concat(fetchCommand, []string{"--", address, "+" + r.ref() + ":" + into})...)
+	address, args := g.address(r), fetchCommand
+	if _, local := LocalPath(address); local {
+		args = slices.Concat(args, []string{remoteProgram("upload-pack", frugalSettings)})
+	}
+	x := g.contact(ctx, address, p, slices.Concat(args, []string{"--", address, "+" + r.ref() + ":" + into})...)
 	switch {
 	case slices.ContainsFunc(x.stderr, shallowRefusal.MatchString): // git leaves the ref behind, yet succeeds
 		return false, fault.New(fault.RemoteInvalid, "%s is a shallow clone that lacks part of its history", quote(address)).
