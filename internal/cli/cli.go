@@ -46,13 +46,17 @@ func commands() []command {
 	return []command{
 		setupCommand(), syncCommand(), machinesCommand(), openCommand(), daemonCommand(), doctorCommand(), searchCommand(), mcpCommand(), skillCommand(), agentCommand(), credentialsCommand(),
 		adoptCommand(), ejectCommand(), linkCommand(), unlinkCommand(), scopeCommand(), resourceCommand(), channelCommand(), settingsCommand(),
-		bridgeCommand(),
+		bridgeCommand(), completionCommand(),
 	}
 }
 
 // Run carries out a command line and returns the exit code.
 func Run(ctx context.Context, p Process) int {
 	root := command{name: "coffer", sub: commands()}
+	if len(p.Args) > 0 && p.Args[0] == completeWord {
+		complete(ctx, p, root, p.Args[1:])
+		return exitDone
+	}
 	line := root.parse(p.Args)
 	app := &cli.App{
 		Name: "coffer", Usage: "keep your AI agents' vault the same on all your machines", Version: p.Version,

@@ -27,6 +27,8 @@ type command struct {
 	sub     []command
 	// unopened, if set, answers in place of run when the vault cannot be opened.
 	unopened func(*call, error) error
+	// vaultless runs without opening, or creating, a vault.
+	vaultless bool
 }
 
 // call is one invocation of a command.
@@ -85,13 +87,19 @@ func (c command) build(p Process, parent string) *cli.Command {
 			return usageError(path, "%s", strings.NewReplacer("flag provided but not defined: -", "unknown flag --", "argument: -", "argument: --", "flag -", "flag --").Replace(err.Error()))
 		},
 	}
-	if c.example != "" {
-		built.Description = "Example:\n" + c.example
-	}
+	built.Description = "Example:\n" + c.examples()
 	for _, sub := range c.sub {
 		built.Subcommands = append(built.Subcommands, sub.build(p, path))
 	}
 	return built
+}
+
+// examples are a command's own, or for a group those of its first command.
+func (c command) examples() string {
+	if c.example == "" && len(c.sub) > 0 {
+		return c.sub[0].examples()
+	}
+	return c.example
 }
 
 func (c command) synopsis() string {
@@ -110,6 +118,8 @@ func (c command) invoke(in *call) error {
 	}
 	if c.run == nil {
 		return showHelp(in)
+	} else if c.vaultless {
+		return c.run(in)
 	}
 	opts, err := in.vaultOptions(in.flags.String("vault"))
 	if err != nil {
