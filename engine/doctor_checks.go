@@ -79,7 +79,7 @@ func (e *examination) lastSync(ctx context.Context) (string, error) {
 		e.note(Problem, "coffer sync resolve --ours, or --theirs", "%s is a file on one machine and a folder on another", path)
 	}
 	for _, q := range status.Quarantine {
-		e.note(Warning, "mend that, or: coffer sync override set "+q.Ref+" PATCH", "%s is quarantined: %s", q.Ref, q.Reason)
+		e.note(Warning, q.Fix(), "%s is quarantined: %s", q.Ref, q.Reason)
 	}
 	return "nothing waits for you", err
 }

@@ -21,6 +21,18 @@ type Quarantined struct {
 	Reason string `json:"reason"`
 }
 
+// Fix says what a person can do about it.
+func (q Quarantined) Fix() string {
+	ref, isResource := resources.RefAt(q.Path)
+	switch {
+	case !isResource:
+		return "change it on a machine where it imports, or go back a version: coffer sync restore " + q.Ref
+	case ref.Kind == resources.Agent:
+		return "install it, or on a machine that has it: coffer scope set " + q.Ref + " MACHINE... (in another folder here: coffer sync override set " + q.Ref + " PATCH)"
+	}
+	return "adapt it here with `coffer sync override set " + q.Ref + " PATCH` and sync, or change it on a machine where it imports"
+}
+
 func describeQuarantine(all []area.Quarantine) (described []Quarantined) {
 	for _, q := range all {
 		described = append(described, Quarantined{RefOfPath(q.Path), q.Path, q.Error()})

@@ -93,9 +93,5 @@ func (s stores) refuseQuarantined(path string) error {
 		return nil
 	}
 	q := s.quarantined[i]
-	err := fault.New(fault.Quarantined, "%s is quarantined on this machine: %s", q.Ref, q.Reason)
-	if _, isResource := resources.RefAt(path); isResource {
-		return err.WithHint("adapt it here with `coffer sync override set %s PATCH` and sync, or change it on a machine where it imports", q.Ref)
-	}
-	return err.WithHint("change it on a machine where it imports, or go back a version: coffer sync restore %s", q.Ref)
+	return fault.New(fault.Quarantined, "%s is quarantined on this machine: %s", q.Ref, q.Reason).WithHint("%s", q.Fix())
 }

@@ -53,7 +53,7 @@ func (h Host) Discover(all []resources.Resource) (found []Found, problems []erro
 		if r.Kind != resources.Link || !r.Row().ActiveOn(h.Machine) {
 			continue
 		}
-		if path, target := h.LinkEnds(r.Config.Link()); inspect(path, target) != linked && (exists(target) || exists(path)) {
+		if path, target := h.LinkEnds(r.Config.Link()); inspect(path, target) != linked && (exists(target) || exists(path)) && !h.inAbsentAgent(path) {
 			found = append(found, Found{Document: r.Shared(), Path: path, Target: target, Obstacle: h.LinkObstacle(path), Doubt: foreignLink(path, nil)})
 		}
 	}
@@ -153,6 +153,14 @@ func (h Host) LinkObstacle(path string) string {
 		}
 	}
 	return ""
+}
+
+// inAbsentAgent reports whether a link at path would make the folder of an agent that is not installed here.
+func (h Host) inAbsentAgent(path string) bool {
+	return slices.ContainsFunc(resources.AgentTypes(), func(agentType resources.AgentType) bool {
+		dir := h.native(resources.AgentConfig{Type: agentType}).Dir
+		return fsutil.Within(path, dir) && !exists(dir)
+	})
 }
 
 // foreignLink describes a link that leads out of the given folders, such as into a dotfiles repository.

@@ -26,7 +26,7 @@ func TestScripts(t *testing.T) {
 		Dir:                 filepath.Join("..", "..", "testdata", "script"),
 		RequireExplicitExec: true,
 		RequireUniqueNames:  true,
-		Cmds:                scriptCommands(machineCommands, fileCommands, remoteCommands, sampleCommands, agentCommands, gatewayCommands, daemonCommands, serviceCommands),
+		Cmds:                scriptCommands(machineCommands, fileCommands, remoteCommands, sampleCommands, agentCommands, gatewayCommands, daemonCommands, serviceCommands, manualCommands, bridgeCommands),
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("REMOTE", filepath.Join(env.WorkDir, "remote.git"))
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "nobody"))

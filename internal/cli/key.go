@@ -40,7 +40,7 @@ func exportKey(c *call) error {
 		c.warn("%s is inside the vault; it will be skipped, never synced", path)
 	}
 	return c.show(map[string]string{"path": path, "fingerprint": fingerprint}, func() {
-		c.say("Wrote key %s to %s. Carry it over a channel that you trust, then there: coffer sync key import FILE", fingerprint, path)
+		c.say("Wrote key %s to %s. Carry it over a channel that you trust, and give it to `coffer setup REMOTE --key FILE` or `coffer sync key import FILE`.", fingerprint, path)
 	})
 }
 

@@ -113,6 +113,7 @@ func (c *call) printWaiting(s engine.Summary) {
 	}
 	for _, q := range s.Quarantine {
 		c.item("withheld", "%s is quarantined here: %s", q.Ref, q.Reason)
+		c.item("", "%s", q.Fix())
 	}
 	if len(s.LockedRefs) > 0 {
 		c.item("locked", "%s; bring the master key: coffer sync key import FILE", strings.Join(s.LockedRefs, ", "))

@@ -141,7 +141,7 @@ func (c *call) printSetup(report setupReport) {
 	} else {
 		c.say("%s will sync by itself once the daemon runs: coffer daemon start", c.vault.Dir())
 	}
-	if c.vault.KeyFingerprint() != "" {
+	if c.vault.KeyFingerprint() != "" && !c.flags.IsSet("key") {
 		c.say("Carry the master key to your next machine, and keep a copy: coffer sync key export coffer.key")
 	}
 	c.say("On your next machine: %s", report.NextMachine)

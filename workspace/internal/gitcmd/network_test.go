@@ -116,17 +116,18 @@ func TestLocalDamageIsNotBlamedOnTheRemote(t *testing.T) {
 
 func TestHostedServicesAreUnderstood(t *testing.T) {
 	for text, reach := range map[string]fault.Reach{
-		"ERROR: Repository not found.\nfatal: Could not read from remote repository.":                     fault.ReachNotFound,
-		"remote: ERROR: The project you were looking for could not be found":                              fault.ReachNotFound,
-		"ERROR: Permission to me/v.git denied to other.":                                                  fault.ReachAuth,
-		"fatal: unable to access 'https://h/v/': The requested URL returned error: 403":                   fault.ReachAuth,
-		"fatal: unable to access 'https://h/v/': The requested URL returned error: 503":                   fault.ReachNetwork,
-		"fatal: unable to access 'https://h/Repository not found/': Could not resolve host: h":            fault.ReachNetwork,
-		"fatal: unable to access 'https://h/v/': SSL certificate problem: self-signed certificate":        fault.ReachNetwork,
-		"fetch-pack: unexpected disconnect while reading sideband packet\nfatal: early EOF":               fault.ReachNetwork,
-		"fatal: write error: No space left on device\nfetch-pack: unexpected disconnect while reading":    "",
-		"remote: aborting due to possible repository corruption on the remote side.\nfatal: early EOF":    "",
-		"remote: Connection refused\nfatal: something new\nfatal: Could not read from remote repository.": "",
+		"ERROR: Repository not found.\nfatal: Could not read from remote repository.":                        fault.ReachNotFound,
+		"remote: ERROR: The project you were looking for could not be found":                                 fault.ReachNotFound,
+		"error:\nerror: Cannot find repository: me/v\nerror:\nfatal: Could not read from remote repository.": fault.ReachNotFound,
+		"ERROR: Permission to me/v.git denied to other.":                                                     fault.ReachAuth,
+		"fatal: unable to access 'https://h/v/': The requested URL returned error: 403":                      fault.ReachAuth,
+		"fatal: unable to access 'https://h/v/': The requested URL returned error: 503":                      fault.ReachNetwork,
+		"fatal: unable to access 'https://h/Repository not found/': Could not resolve host: h":               fault.ReachNetwork,
+		"fatal: unable to access 'https://h/v/': SSL certificate problem: self-signed certificate":           fault.ReachNetwork,
+		"fetch-pack: unexpected disconnect while reading sideband packet\nfatal: early EOF":                  fault.ReachNetwork,
+		"fatal: write error: No space left on device\nfetch-pack: unexpected disconnect while reading":       "",
+		"remote: aborting due to possible repository corruption on the remote side.\nfatal: early EOF":       "",
+		"remote: Connection refused\nfatal: something new\nfatal: Could not read from remote repository.":    "",
 	} {
 		x := exchange{stderr: splitLines(text), err: &ExitError{Code: 128, Stderr: text}}
 		if got := newFailure("fetch from", "git@h:v", x).explain(); got.Reach != reach {

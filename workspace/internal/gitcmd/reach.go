@@ -28,7 +28,7 @@ const (
 
 var (
 	noRepository = regexp.MustCompile(`(?i)repository (?:'' )?not found|does not appear to be a git repository|` +
-		`returned error: 404|repository not exported|is this a git repository\?`)
+		`returned error: 404|repository not exported|is this a git repository\?|cannot find repository|push to create is not enabled`)
 	// hiddenProject is GitLab's answer over ssh, which it dresses up as the host's own words.
 	hiddenProject = regexp.MustCompile(`^(?:ERROR: )?The project you were looking for could not be found`)
 )
