@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/coffer-sync/coffer/credentials"
 	"github.com/coffer-sync/coffer/engine/internal/area"
 	"github.com/coffer-sync/coffer/internal/githash"
 	"github.com/coffer-sync/coffer/internal/livetree"
@@ -145,8 +144,7 @@ func (v *View) Read(file File) (content []byte, modified time.Time, err error) {
 	if githash.File(content).ID != file.entry.ID {
 		return nil, modified, area.ErrChanged
 	}
-	detector := credentials.KeyDetector{Fingerprints: v.keyFingerprints}
-	if _, _ = detector.Write(content); detector.Found {
+	if v.HoldsKey(content) {
 		return nil, modified, &area.Skip{Path: file.Path, Reason: area.HoldsKey}
 	}
 	return content, info.ModTime(), nil
