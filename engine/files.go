@@ -28,6 +28,8 @@ type (
 	SkipError = area.Skip
 	// ReplacedVersion is a version that was written over through Files.
 	ReplacedVersion = files.Kept
+	// InterimVersion is a version that git has seen since a mark.
+	InterimVersion = history.Interim
 )
 
 // ErrFileChanged means that a file is no longer the version that the scan found. It was left alone.
@@ -138,7 +140,7 @@ func (v *Vault) forgetCensus(ctx context.Context, result run.Result) error {
 // EachVersionSince calls visit with the versions that git has seen at path after the given one,
 // unless they are over maxBytes. Whatever the file is now, it continues them. A vault without a remote has none.
 func (v *Vault) EachVersionSince(ctx context.Context, path, version string, maxBytes int64, visit func(content []byte)) error {
-	err := v.withPast(ctx, func(past history.Past) error {
+	return v.withAnyPast(ctx, func(past history.Past) error {
 		ids, err := past.VersionsSince(path, version)
 		for _, id := range ids {
 			if content, err := past.Repo.ReadFile(id, maxBytes); err == nil {
@@ -147,10 +149,37 @@ func (v *Vault) EachVersionSince(ctx context.Context, path, version string, maxB
 		}
 		return err
 	})
-	if fault.Is(err, fault.NotConfigured) {
+}
+
+// GitMark names how far git's history has come, for WithInterimVersions.
+func (v *Vault) GitMark(ctx context.Context) (string, error) {
+	position, err := v.state.Position(ctx)
+	if err != nil || position.Head.IsZero() {
+		return "", err
+	}
+	return position.Head.String(), nil
+}
+
+// WithInterimVersions calls look with what git has seen written or removed since a mark, if anything. They can be read only during the call.
+func (v *Vault) WithInterimVersions(ctx context.Context, mark string, look func([]InterimVersion)) error {
+	if mark == "" {
 		return nil
 	}
-	return err
+	return v.withAnyPast(ctx, func(past history.Past) error {
+		interims, err := past.Interims(mark)
+		if len(interims) > 0 {
+			look(interims)
+		}
+		return err
+	})
+}
+
+// withAnyPast takes a vault without a remote for one without a past.
+func (v *Vault) withAnyPast(ctx context.Context, look func(history.Past) error) error {
+	if err := v.withPast(ctx, look); !fault.Is(err, fault.NotConfigured) {
+		return err
+	}
+	return nil
 }
 
 // Replaced lists what bridges have written over or removed at a path, or anywhere, newest first.

@@ -58,7 +58,7 @@ func (v *View) Write(ctx context.Context, edits []Edit) (failed map[string]error
 	}
 	var sources []Edit
 	for _, edit := range edits {
-		if edit.From != "" && w.failed[edit.Path] == nil {
+		if _, rewritten := w.done[edit.From]; edit.From != "" && !rewritten && w.failed[edit.Path] == nil {
 			sources = append(sources, Edit{Path: edit.From})
 		}
 	}

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"encoding/hex"
 	"slices"
 
 	"github.com/coffer-sync/coffer/workspace"
@@ -30,15 +31,75 @@ func (p Past) VersionsSince(path, since string) (versions []workspace.ID, err er
 			versions = append(versions, file.ID)
 		}
 		// A merge that took the file from one side owes nothing to the other.
-		same := slices.IndexFunc(commit.Parents, func(parent workspace.ID) bool {
-			theirs, err := p.Repo.FileAt(parent, path)
-			return err == nil && theirs.ID == file.ID
-		})
-		if same >= 0 {
+		if same := p.parentWith(commit.Parents, path, file.ID); same >= 0 {
 			queue = append(queue, commit.Parents[same])
 		} else {
 			queue = append(queue, commit.Parents...)
 		}
 	}
 	return versions, nil
+}
+
+// Interim is a version that a commit gave a file. Versions are git's ids, and that of no file is empty.
+type Interim struct {
+	Path, Version string
+	// Latest is the head's version at the path.
+	Latest string
+	// Read returns the content, unless it is over maxBytes.
+	Read func(maxBytes int64) ([]byte, error)
+}
+
+// Interims lists what the commits since mark have written or removed. An unknown mark has none.
+func (p Past) Interims(mark string) (interims []Interim, err error) {
+	var since workspace.ID
+	if decoded, _ := hex.DecodeString(mark); copy(since[:], decoded) != len(since) {
+		return nil, nil
+	}
+	if known, err := p.Repo.HasCommit(since); err != nil || !known {
+		return nil, err
+	}
+	commits, err := p.Repo.Since(since, p.Heads[0])
+	if err != nil {
+		return nil, err
+	}
+	for _, commit := range commits {
+		changes, err := p.madeBy(commit)
+		if err != nil {
+			return nil, err
+		}
+		for _, change := range changes {
+			latest, err := p.Repo.FileAt(p.Heads[0], change.Path)
+			if err != nil {
+				return nil, err
+			}
+			read := func(maxBytes int64) ([]byte, error) { return p.Repo.ReadFile(change.To.ID, maxBytes) }
+			interims = append(interims, Interim{change.Path, versionOf(change.To), versionOf(latest), read})
+		}
+	}
+	return interims, nil
+}
+
+// madeBy leaves out what a merge only took from a side, and the old files with which a machine joins.
+func (p Past) madeBy(commit *workspace.Commit) ([]workspace.Change, error) {
+	if len(commit.Parents) == 0 {
+		return nil, nil
+	}
+	changes, err := p.Repo.DiffCommits(commit.Parents[0], commit.ID)
+	return slices.DeleteFunc(changes, func(change workspace.Change) bool {
+		return p.parentWith(commit.Parents[1:], change.Path, change.To.ID) >= 0
+	}), err
+}
+
+func (p Past) parentWith(parents []workspace.ID, path string, version workspace.ID) int {
+	return slices.IndexFunc(parents, func(parent workspace.ID) bool {
+		theirs, err := p.Repo.FileAt(parent, path)
+		return err == nil && theirs.ID == version
+	})
+}
+
+func versionOf(entry workspace.Entry) string {
+	if !entry.Exists() {
+		return ""
+	}
+	return entry.ID.String()
 }
