@@ -30,7 +30,15 @@ func openCache(ctx context.Context, path string) (cache, error) {
 	if fault.Is(err, fault.DatabaseDamaged) && removeCache(path) == nil {
 		db, err = sqlite.Open(ctx, path, cacheSchema)
 	}
-	return cache{db}, err
+	if err != nil {
+		return cache{}, err
+	}
+	// A power cut may cost a cache its last writes, so it need not wait for the disk after each batch.
+	db.SetMaxOpenConns(1)
+	if _, err := db.ExecContext(ctx, `PRAGMA synchronous = NORMAL`); err != nil {
+		return cache{}, errors.Join(err, db.Close())
+	}
+	return cache{db}, nil
 }
 
 func removeCache(path string) (err error) {
@@ -51,12 +59,12 @@ func (c cache) depthOf(ctx context.Context, snapshot object.ID) (depth int, list
 	return depth, err == nil, err
 }
 
-// accept makes a snapshot the one that the cache holds whole. What is staged is now the server's.
-func (c cache) accept(ctx context.Context, snapshot object.ID, depth int) error {
+// accept makes a snapshot the one that the cache holds whole. The committed objects are now the server's.
+func (c cache) accept(ctx context.Context, snapshot object.ID, depth int, committed []object.ID) error {
 	return sqlite.InTx(ctx, c.db, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `DELETE FROM listed; UPDATE objects SET staged = 0 WHERE staged`)
+		_, err := tx.ExecContext(ctx, `UPDATE objects SET staged = 0 WHERE id IN (SELECT value FROM json_each(?))`, asJSON(committed))
 		if err == nil {
-			_, err = tx.ExecContext(ctx, `INSERT INTO listed VALUES (?, ?)`, snapshot, depth)
+			_, err = tx.ExecContext(ctx, `DELETE FROM listed; INSERT INTO listed VALUES (?, ?)`, snapshot, depth)
 		}
 		return err
 	})
@@ -85,8 +93,8 @@ func (c cache) descriptors(ctx context.Context, condition string, args ...any) (
 		`SELECT id, kind, size FROM objects WHERE `+condition+` ORDER BY id`, args...)
 }
 
-func asJSON(ids []object.ID) string {
-	encoded, _ := json.Marshal(object.List[object.ID](ids)) // strings always encode
+func asJSON[T ~string](ids []T) string {
+	encoded, _ := json.Marshal(object.List[T](ids)) // strings always encode
 	return string(encoded)
 }
 

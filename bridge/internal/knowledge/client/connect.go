@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/coffer-sync/coffer/bridge/internal/knowledge/mapping"
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/remote"
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/wire"
 	"github.com/coffer-sync/coffer/engine"
@@ -23,7 +24,8 @@ type Connection struct {
 	Token string
 	// Only narrows the bridge to some folders or files.
 	Only []string
-	// Consent is asked before this machine's first upload to an account. If it fails, nothing changes.
+	// Consent is asked before this machine's first upload to an account, and before it bridges more or at another address.
+	// If it fails, nothing changes.
 	Consent func(Notice) error
 }
 
@@ -66,7 +68,7 @@ func (c *Client) Connect(ctx context.Context, to Connection) error {
 	}
 	// An epoch is one account's, so the links hold at a new address too.
 	isNew := state.Epoch != conn.Epoch
-	if isNew && state.Mode == wire.ModeHub {
+	if (isNew || to.URL != conn.URL || mapping.Widens(conn.Only, to.Only)) && state.Mode == wire.ModeHub {
 		if err := to.Consent(Notice{URL: to.URL, NeverSynced: state.NeverSynced != nil && *state.NeverSynced}); err != nil {
 			return err
 		}

@@ -41,7 +41,7 @@ func (x *exchange) download(ctx context.Context) (a account, err error) {
 	if err := a.graph.CheckSpace(a.space); err != nil {
 		return a, err
 	}
-	return a, x.cache.accept(ctx, x.snapshot(), a.depth)
+	return a, x.cache.accept(ctx, x.snapshot(), a.depth, nil)
 }
 
 // depthOf checks what a snapshot's pages lead to, and counts its levels as other clients do. The pages of

@@ -45,9 +45,11 @@ func newKey(epoch string) wire.Operation {
 type outcome struct {
 	wire.Result
 	receipt wire.Receipt
+	size    int
 }
 
 func (o *outcome) UnmarshalJSON(answer []byte) error {
+	*o = outcome{size: len(answer)}
 	if err := json.Unmarshal(answer, &o.Result); err != nil {
 		return err
 	}
@@ -62,7 +64,9 @@ func (v *visit) perform(ctx context.Context, op *operation, request any) (answer
 	if op.Body, err = json.Marshal(request); err != nil {
 		return answer, err
 	}
-	if op.Hash, err = wire.RequestHash(op.route(), op.Session, op.Body); err != nil {
+	if upload, ok := request.(wire.Upload); ok {
+		op.Hash = wire.UploadHash(op.Session, upload)
+	} else if op.Hash, err = wire.RequestHash(op.route(), op.Session, op.Body); err != nil {
 		return answer, err
 	}
 	entry := *op
@@ -130,7 +134,7 @@ func (o *operation) check(answer outcome) error {
 func (v *visit) settle(ctx context.Context, op *operation, answer outcome, failure error) error {
 	refusal, refused := errors.AsType[*wire.Refusal](failure)
 	switch {
-	case refused && refusal.Confirmation != nil:
+	case refused && refusal.Confirmation != nil && op.route() == wire.ChangeMode:
 		op.Confirmation = refusal.Confirmation
 		return errors.Join(failure, saveRecord(ctx, v.db, journalRecord, op))
 	case refused && !remote.IsPassing(failure) && refusal.Status != http.StatusUnauthorized:
@@ -159,11 +163,11 @@ func (v *visit) recoverJournal(ctx context.Context) error {
 		return err
 	}
 	_, err := v.complete(ctx, &op, true)
-	if status := remote.StatusOf(err); status == 0 || status == http.StatusUnauthorized || remote.IsPassing(err) || wire.CodeOf(err) == wire.ConfirmationRequired {
-		if errors.Is(err, remote.ErrAnswer) {
-			// It would be the same for ever. The next run finds out from the objects what the server has.
-			return errors.Join(err, dropRecord(ctx, v.db, journalRecord))
-		}
+	switch status := remote.StatusOf(err); {
+	case errors.Is(err, remote.ErrAnswer), status == http.StatusInternalServerError:
+		// It may be the same for ever. The next run finds out from the objects what the server has.
+		return errors.Join(err, dropRecord(ctx, v.db, journalRecord))
+	case status == 0, status == http.StatusUnauthorized, remote.IsPassing(err), wire.CodeOf(err) == wire.ConfirmationRequired:
 		return err
 	}
 	return nil // it was refused, so it changed nothing

@@ -2,8 +2,6 @@ package client
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,7 +11,6 @@ import (
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/wire"
 	"github.com/coffer-sync/coffer/engine"
 	"github.com/coffer-sync/coffer/internal/fault"
-	"github.com/coffer-sync/coffer/internal/sqlite"
 )
 
 // round is one pass from the server's state to a commit on top of it.
@@ -82,93 +79,6 @@ func (r *round) meetGit(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// merge plans, and writes what has come in.
-func (r *round) merge(ctx context.Context) error {
-	return r.vault.WithFiles(ctx, engine.FilesOptions{ConfirmDeletes: r.ConfirmDeletes}, func(files *engine.Files) error {
-		r.progress("comparing", 0, 0)
-		if err := r.cache.write(ctx, func(put func(object.Object) error) error { return r.makePlan(ctx, files, put) }); err != nil {
-			return err
-		}
-		r.Conflicts, r.HeldTrees, r.Skipped = r.plan.Conflicts, files.Held(), r.plan.Skipped
-		for _, skip := range files.Skipped() {
-			if skipped := engine.Skipped(skip); !skipped.Ignored() {
-				r.Skipped = append(r.Skipped, skipped)
-			}
-		}
-		for _, outgoing := range r.plan.Outgoing {
-			file, _ := files.Find(outgoing.Path)
-			r.versions[outgoing.Path] = file.Version
-		}
-		return r.write(ctx, files)
-	})
-}
-
-func (r *round) makePlan(ctx context.Context, files *engine.Files, put func(object.Object) error) (err error) {
-	in := r.input
-	in.Files, in.Joining, in.Order, in.MaxObjectBytes, in.Stage = files, !r.conn.Joined, r.order, r.x.maxObjectBytes(), put
-	in.EachVersionSince = func(path, version string, visit func([]byte)) error {
-		return r.vault.EachVersionSince(ctx, path, version, object.MaxSourceBytes, visit)
-	}
-	in.Withheld = r.suspects.deferred()
-	for path, refused := range r.conn.Refused {
-		if file, _ := files.Find(path); file.Version == refused.Version {
-			in.Withheld[path] = refused.Reason
-		} else {
-			delete(r.conn.Refused, path)
-		}
-	}
-	if _, deferred := r.suspects.deferred()[in.Order.Path]; deferred {
-		in.Order = mapping.Order{}
-	}
-	if r.plan, err = mapping.Make(in); err != nil || len(r.plan.Outgoing) == 0 {
-		return err
-	}
-	r.candidate, err = r.x.stageCandidate(r.plan, in.Graph, put)
-	return err
-}
-
-func (r *round) write(ctx context.Context, files *engine.Files) error {
-	edits := make([]engine.FileEdit, len(r.plan.Incoming))
-	for i, incoming := range r.plan.Incoming {
-		edits[i] = incoming.Edit
-	}
-	r.progress("writing", 0, 0)
-	failed, err := files.Write(ctx, edits)
-	if err != nil {
-		return err
-	}
-	links := r.plan.Agreed
-	var unwritable error
-	for _, incoming := range r.plan.Incoming {
-		switch failure := failed[incoming.Path]; {
-		case failure == nil:
-			written, _ := files.Find(incoming.Path)
-			if incoming.Change.Change != engine.Deleted {
-				incoming.Link.Version = written.Version
-			}
-			links, r.Received = append(links, incoming.Link), append(r.Received, incoming.Change)
-		case errors.Is(failure, engine.ErrFileChanged):
-			r.again = true
-		default:
-			if r.Skipped = append(r.Skipped, engine.Skipped{Path: incoming.Path, Reason: failure.Error()}); fault.Is(failure, fault.WriteFailed) {
-				unwritable = failure
-			}
-		}
-	}
-	slices.SortStableFunc(r.Skipped, func(a, b engine.Skipped) int { return strings.Compare(a.Path, b.Path) })
-	return errors.Join(r.record(context.WithoutCancel(ctx), links), unwritable)
-}
-
-func (r *round) record(ctx context.Context, links []mapping.Link) error {
-	r.conn.Snapshot, r.conn.StateVersion, r.conn.Joined = r.x.snapshot(), r.x.state.StateVersion, r.conn.Joined || len(r.plan.Outgoing) == 0
-	for _, link := range links {
-		r.input.Links[link.Item] = link
-	}
-	return sqlite.InTx(ctx, r.db, func(tx *sql.Tx) error {
-		return errors.Join(saveLinks(ctx, tx, links), saveRecord(ctx, tx, connectionRecord, r.conn))
-	})
-}
-
 func (r *round) send(ctx context.Context) error {
 	if len(r.plan.Outgoing) == 0 || !r.mayCommit() {
 		r.again = r.suspects.acquit() || r.again
@@ -198,12 +108,10 @@ func (r *round) committed(ctx context.Context, result wire.Result) (err error) {
 			r.Sent = append(r.Sent, outgoing.Change)
 		}
 	}
-	for _, link := range r.candidate.links {
-		r.input.Links[link.Item] = link
-	}
+	r.learn(r.candidate.links)
 	r.input.Remote, r.Items, r.Depth = r.plan.Space, len(r.plan.Space), max(r.Depth, 3)+1
 	r.Warnings = append(depthWarning(r.Depth), r.remarks(result)...)
-	if err := r.cache.accept(ctx, r.candidate.snapshot, r.Depth); err != nil {
+	if err := r.cache.accept(ctx, r.candidate.snapshot, r.Depth, r.candidate.objects); err != nil {
 		return err
 	}
 	return r.noteNeeds(ctx, r.candidate.snapshot)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/mapping"
@@ -61,6 +62,7 @@ type run struct {
 	suspects  suspects
 	commitErr error
 	metGit    bool
+	races     int
 	keep      []object.ID // what the cache still needs
 }
 
@@ -90,9 +92,11 @@ func (c *Client) EnableMemory(ctx context.Context, path string, enabled bool, op
 // run does the rounds, unless failure says that it cannot, and records how it ended.
 func (v *visit) run(ctx context.Context, opts RunOptions, failure error) (*Report, error) {
 	r := &run{visit: v, RunOptions: opts, Report: Report{Summary: v.conn.Last}}
-	if !opts.automatic || v.conn.Refused == nil {
+	// A person's run offers everything again, unless it takes up a search for what is refused.
+	if !opts.automatic && !v.conn.Sifting || v.conn.Refused == nil {
 		v.conn.Refused = map[string]refusal{}
 	}
+	v.conn.Sifting = false
 	if failure == nil {
 		failure = r.rounds(ctx)
 	}
@@ -130,6 +134,10 @@ func (r *run) rounds(ctx context.Context) error {
 			return r.cache.prune(ctx, r.keep)
 		}
 	}
+	if r.commitErr == nil {
+		return fault.New(fault.BridgeFailed, "the run did not come to an end in %d rounds", maxRounds).WithHint("nothing is lost; go on with: coffer bridge sync")
+	}
+	r.conn.Sifting = true
 	return fault.New(fault.BridgeFailed, "the server refuses many files without naming them: %w", r.commitErr).WithHint("run it again to find more of them: coffer bridge sync")
 }
 
@@ -173,6 +181,7 @@ func (r *run) conclude(failure error) {
 	default:
 		r.LastSyncAt = new(r.now().UTC().Truncate(time.Second))
 	}
+	slices.SortStableFunc(r.Skipped, func(a, b engine.Skipped) int { return strings.Compare(a.Path, b.Path) })
 	r.Summary, r.Sent, r.Received = r.withLists(), listOf(r.Sent), listOf(r.Received)
 }
 

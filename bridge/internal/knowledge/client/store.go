@@ -40,9 +40,13 @@ type connection struct {
 	Snapshot     object.ID  `json:"snapshot"`
 	StateVersion object.ID  `json:"state_version"`
 	CommittedAt  *time.Time `json:"committed_at"`
+	// GitMark is how far git had come at the last plan.
+	GitMark string `json:"git_mark"`
 	// Refused lists what the server would not take, which automatic runs do not offer again.
 	Refused map[string]refusal `json:"refused"`
-	Last    Summary            `json:"last"`
+	// Sifting says that the last run ended before it had found all of them.
+	Sifting bool    `json:"sifting"`
+	Last    Summary `json:"last"`
 }
 
 type refusal struct {
@@ -91,11 +95,16 @@ func saveLinks(ctx context.Context, tx *sql.Tx, links []mapping.Link) error {
 	}
 	defer statement.Close()
 	for _, link := range links {
-		if _, err := statement.ExecContext(ctx, link.Item, link.Path, link.Basis, link.Version); err != nil {
+		if _, err := statement.Exec(link.Item, link.Path, link.Basis, link.Version); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func dropLinks(ctx context.Context, tx *sql.Tx, items []object.ItemID) error {
+	_, err := tx.ExecContext(ctx, `DELETE FROM bridge_links WHERE item IN (SELECT value FROM json_each(?))`, asJSON(items))
+	return err
 }
 
 // startOver forgets what was agreed in an old epoch. The next run joins: it deletes nothing on either side.

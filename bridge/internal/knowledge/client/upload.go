@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"slices"
 
@@ -31,6 +30,10 @@ func (x *exchange) stageCandidate(plan mapping.Plan, graph *object.Graph, put fu
 	}
 	snapshot := new(object.Snapshot)
 	for pages := plan.Space.Pages(); len(pages) > 0; pages = pages[1:] {
+		if id := x.currentPageLike(pages[0], graph); id != "" {
+			snapshot.Pages = append(snapshot.Pages, id)
+			continue
+		}
 		made, err := object.Encode(pages[0])
 		if err != nil {
 			return c, err
@@ -54,6 +57,21 @@ func (x *exchange) stageCandidate(plan mapping.Plan, graph *object.Graph, put fu
 	c.snapshot = made.ID
 	err = stage(made)
 	return c, err
+}
+
+// currentPageLike finds a page that has not changed, which most have not.
+func (x *exchange) currentPageLike(page *object.Page, graph *object.Graph) object.ID {
+	current, err := object.Get[*object.Snapshot](graph, x.snapshot())
+	if err != nil {
+		return "" // the account is empty
+	}
+	sameRow := func(a, b object.Row) bool { return a.Item == b.Item && slices.Equal(a.Heads, b.Heads) }
+	for _, id := range current.Pages {
+		if old, err := object.Get[*object.Page](graph, id); err == nil && slices.EqualFunc(old.Items, page.Items, sameRow) {
+			return id
+		}
+	}
+	return ""
 }
 
 // upload sends the objects that the server lacks, and returns those that it refuses, with its reasons.
@@ -135,16 +153,28 @@ func (x *exchange) commit(ctx context.Context, c candidate) (wire.Result, error)
 	op := &operation{Operation: request.Operation, Path: wire.SendCommit.Path, Session: x.session.SessionID, Expected: request.ExpectedState, Snapshot: c.snapshot, Links: c.links}
 	x.progress("committing", 0, 0)
 	answer, err := x.perform(ctx, op, request)
-	result := answer.Result
-	for pages := 1; err == nil && result.Next != nil; pages++ {
+	if err != nil {
+		return wire.Result{}, err
+	}
+	return x.readResult(ctx, op, answer.Result)
+}
+
+// maxResultBytes bounds the pages of a result together.
+const maxResultBytes = 64 << 20
+
+func (x *exchange) readResult(ctx context.Context, op *operation, result wire.Result) (wire.Result, error) {
+	for pages, size := 1, 0; result.Next != nil; pages++ {
 		var page outcome
-		if err = x.server.Call(ctx, op.lookup(*result.Next), &page); err == nil {
-			err = op.check(page)
+		if err := x.server.Call(ctx, op.lookup(*result.Next), &page); err != nil {
+			return result, err
 		}
-		if pages > object.MaxItems {
-			err = errors.Join(err, remote.Broken("its result does not end"))
+		if err := op.check(page); err != nil {
+			return result, err
+		}
+		if size += page.size; pages > object.MaxItems || size > maxResultBytes || *result.Next == wire.OrEmpty(page.Next) {
+			return result, remote.Broken("its result does not end")
 		}
 		result.Verification, result.Conflicts, result.Next = append(result.Verification, page.Verification...), append(result.Conflicts, page.Conflicts...), page.Next
 	}
-	return result, err
+	return result, nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/entryfile"
+	"github.com/coffer-sync/coffer/bridge/internal/knowledge/leak"
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/verify"
 	"github.com/coffer-sync/coffer/engine"
@@ -25,6 +26,23 @@ func quotationOf(ground entryfile.Ground) object.Object {
 // A ground cites a source or an entry, never both.
 func citedPath(ground entryfile.Ground) string { return ground.Source + ground.Entry }
 func citedID(ground object.Ground) object.ID   { return ground.Source + ground.Entry }
+
+// entriesSaying finds the files that may be an entry, which has no name to go by.
+func (p *planner) entriesSaying(statement string) []engine.File {
+	if p.entryFiles == nil {
+		p.entryFiles = map[string][]engine.File{}
+		for _, file := range p.Files.All() {
+			if !strings.HasSuffix(file.Path, entryfile.Suffix) {
+				continue
+			}
+			content, _ := p.read(file) // then it does not parse
+			if parsed, err := entryfile.Parse(content); err == nil {
+				p.entryFiles[parsed.Content.Statement] = append(p.entryFiles[parsed.Content.Statement], file)
+			}
+		}
+	}
+	return p.entryFiles[statement]
+}
 
 func (p *planner) entryHolds(entry *object.Entry, file entryfile.File) bool {
 	return sameContent(entry.Content, file.Content) && slices.EqualFunc(entry.Grounds, file.Grounds, p.sameGround)
@@ -48,6 +66,9 @@ func (p *planner) draftEntry(content []byte, before object.Revision) (draft, err
 	d := draft{revision: entry, folder: &entry.Directory}
 	for i, written := range file.Grounds {
 		ground, err := p.groundOf(written, before)
+		if found, hit := leak.Find([]byte(written.Quotation)); hit { // YAML's escapes may have hidden it in the file
+			err = errLeak(found)
+		}
 		if err != nil {
 			return d, fmt.Errorf("ground %d: %w", i+1, err)
 		}

@@ -14,7 +14,7 @@ import (
 
 // pairFiles finds each item's file, by the surest evidence first.
 func (p *planner) pairFiles() {
-	for _, find := range []func(*item){p.pairWhereItWas, p.pairWhereItBelongs, p.pairRecreated} {
+	for _, find := range []func(*item){p.pairUnchanged, p.pairLiving, p.pairWhereItWas, p.pairWhereItBelongs, p.pairRecreated} {
 		for _, it := range p.items {
 			if it.file == nil {
 				find(it)
@@ -36,6 +36,19 @@ func (p *planner) vacant(path string) (engine.File, bool) {
 
 func (p *planner) pair(it *item, file engine.File) { it.file, p.at[file.Path] = &file, it }
 
+// Two links name one path when git has brought both the end of one item and the start of another.
+func (p *planner) pairUnchanged(it *item) {
+	if p.isUnchanged(it) {
+		p.pairWhereItWas(it)
+	}
+}
+
+func (p *planner) pairLiving(it *item) {
+	if p.exists(it.id) {
+		p.pairWhereItWas(it)
+	}
+}
+
 func (p *planner) pairWhereItWas(it *item) {
 	file, ok := p.vacant(it.link.Path)
 	if !ok || it.link.Version == "" {
@@ -43,11 +56,21 @@ func (p *planner) pairWhereItWas(it *item) {
 	}
 	p.pair(it, file)
 	// A move that was cut off has left a copy, which must not become an item of its own.
-	if target := p.target(it); target != file.Path {
+	if target := p.target(it); target != file.Path && !p.isLinked(target) {
 		if twin, ok := p.vacant(target); ok && file.Version == it.link.Version && p.fileHolds(twin, p.heads(it.id)) {
 			p.at[target] = it
 		}
 	}
+}
+
+func (p *planner) isLinked(path string) bool {
+	if p.linked == nil {
+		p.linked = map[string]bool{}
+		for _, it := range p.items {
+			p.linked[it.link.Path] = p.linked[it.link.Path] || it.link.Version != ""
+		}
+	}
+	return p.linked[path]
 }
 
 // pairWhereItBelongs finds what git has brought before the bridge could.
@@ -89,11 +112,11 @@ func (p *planner) since(it *item) []object.ID {
 
 func (p *planner) candidates(revision object.Revision) (files []engine.File) {
 	var paths []string
-	switch revision.Kind() {
-	case object.KindDeletion:
-	case object.KindEntry:
-		for _, file := range p.Files.Under(p.folderPath(object.FolderOf(revision), object.KindEntry)) {
-			if strings.HasSuffix(file.Path, entryfile.Suffix) && p.at[file.Path] == nil && p.isAt(revision, file.Path) {
+	switch r := revision.(type) {
+	case *object.Deletion:
+	case *object.Entry:
+		for _, file := range p.entriesSaying(r.Content.Statement) {
+			if p.isAt(revision, file.Path) {
 				paths = append(paths, file.Path)
 			}
 		}

@@ -42,7 +42,8 @@ type Input struct {
 	Bytes func(object.ID) ([]byte, error)
 	// Stage keeps a new object until it is uploaded.
 	Stage func(object.Object) error
-	// EachVersionSince is the vault's.
+	// WithInterims shows what git has seen since the last plan, and EachVersionSince is the vault's.
+	WithInterims     func(look func([]engine.InterimVersion)) error
 	EachVersionSince func(path, version string, visit func(content []byte)) error
 }
 
@@ -66,14 +67,14 @@ type Plan struct {
 	Space    object.Space
 	Outgoing []Outgoing
 	Incoming []Incoming
-	// Agreed are links that hold already.
+	// Agreed are links that hold already. Of two for one item, the later counts.
 	Agreed    []Link
 	Conflicts []Conflict
 	Skipped   []engine.Skipped
 	// Overflow is how many items the vault would need, if that is over the protocol's cap. No new one is sent then.
 	Overflow int
-	// Again says that the commit leaves files to write.
-	Again bool
+	// Again says that the commit leaves files to write, and Blocked that the writes may make room for more.
+	Again, Blocked bool
 }
 
 // item is one item on its way through a plan.
@@ -100,11 +101,14 @@ type planner struct {
 	renamedFolder bool
 	index         folderIndex
 	mediaTypes    map[object.ID]string
+	linked        map[string]bool          // the paths of the links that have a file
+	entryFiles    map[string][]engine.File // by statement
 }
 
 // Make works out a plan.
 func Make(in Input) (Plan, error) {
 	p := newPlanner(in)
+	p.catchUp()
 	p.pairFiles()
 	p.renameFolders()
 	p.addNewFiles()
@@ -134,34 +138,58 @@ func newPlanner(in Input) *planner {
 	p.Space = maps.Clone(in.Remote)
 	p.tree = newTree(in.Graph, p.Space)
 	for _, row := range in.Remote.Rows() {
-		if row.Kind == object.KindDirectory || row.Kind == object.KindPack {
-			continue
-		}
-		it := &item{id: row.Item, kind: row.Kind, link: p.trustedLink(row)}
-		if p.bridges(cmp.Or(it.link.Path, p.pathOf(p.shown(row.Item, "")))) {
+		if it := p.itemOf(row); it != nil {
 			p.add(it)
 		}
 	}
 	return p
 }
 
+// itemOf returns nil unless a row is a file that is bridged.
+func (p *planner) itemOf(row object.Row) *item {
+	if row.Kind == object.KindDirectory || row.Kind == object.KindPack {
+		return nil
+	}
+	it := &item{id: row.Item, kind: row.Kind, link: p.trustedLink(row)}
+	// What has been moved to a bridged path is bridged too.
+	if len(p.Only) > 0 && !p.bridges(it.link.Path) {
+		if it.link = (Link{}); !p.bridges(p.pathOf(p.shown(row.Item, ""))) {
+			return nil
+		}
+	}
+	return it
+}
+
 func (p *planner) add(it *item) { p.items, p.byID[it.id] = append(p.items, it), it }
 
-// trustedLink forgets a link to a revision that the server has lost, so that the file is sent again and not written over.
+// lostVersion is equal to no file's.
+const lostVersion = "lost"
+
+// trustedLink takes a link back from a revision that the server has lost, so that the file is sent again and not written over.
 func (p *planner) trustedLink(row object.Row) Link {
 	link, linked := p.Links[row.Item]
-	if !linked {
-		return Link{}
+	isKnown := func(id object.ID) bool {
+		known, err := p.Graph.Continues(row.Heads, id)
+		p.fail(err)
+		return known
 	}
-	known, err := p.Graph.Continues(row.Heads, link.Basis)
-	if p.fail(err); !known {
-		return Link{}
+	if !linked || isKnown(link.Basis) {
+		return link
 	}
-	return link
+	earlier, _ := p.Graph.Ancestors(link.Basis) // the cache may have lost them too
+	if i := slices.IndexFunc(earlier, isKnown); i >= 0 && link.Version != "" && p.isAt(p.revision(earlier[i]), link.Path) {
+		return Link{Item: link.Item, Path: link.Path, Basis: earlier[i], Version: lostVersion}
+	}
+	return Link{}
 }
 
 func (in Input) bridges(path string) bool {
 	return len(in.Only) == 0 || slices.ContainsFunc(in.Only, func(only string) bool { return within(path, only) })
+}
+
+// Widens reports whether one list of Only bridges something that another did not.
+func Widens(before, after []string) bool {
+	return len(before) > 0 && (len(after) == 0 || slices.ContainsFunc(after, func(path string) bool { return !Input{Only: before}.bridges(path) }))
 }
 
 func within(path, folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }
@@ -194,10 +222,10 @@ func Pending(files *engine.Files, links map[object.ItemID]Link, only []string) (
 
 // Wanted lists the bytes objects that a plan may need. Of the Input it uses Graph, Remote, Links and Only.
 func Wanted(in Input) (ids []object.ID, err error) {
-	p := newPlanner(in)
-	for _, it := range p.items {
-		heads := p.heads(it.id)
-		if len(heads) == 1 && heads[0] == it.link.Basis {
+	p := &planner{Input: in, tree: newTree(in.Graph, in.Remote)}
+	for _, row := range in.Remote {
+		heads, link := row.Heads, in.Links[row.Item]
+		if len(heads) == 1 && heads[0] == link.Basis && link.Version != "" || p.itemOf(row) == nil {
 			continue
 		}
 		for _, head := range heads {

@@ -2,7 +2,6 @@ package mapping
 
 import (
 	"fmt"
-	"path"
 	"slices"
 
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
@@ -36,57 +35,6 @@ func (p *planner) skipIfBehind(it *item) {
 	}
 }
 
-// target is where an item's file belongs. It keeps its name for as long as the item keeps its own.
-func (p *planner) target(it *item) string {
-	shown := p.shown(it.id, it.link.Basis)
-	switch {
-	case it.link.Basis != "" && (len(p.heads(it.id)) > 1 || !p.exists(it.id)):
-		return it.link.Path
-	case it.link.Version != "" && label(shown) == label(p.revision(it.link.Basis)):
-		return p.folderPath(object.FolderOf(shown), it.kind) + "/" + path.Base(it.link.Path)
-	}
-	return p.pathOf(shown)
-}
-
-// assignPaths gives each item a path that no other file or folder has or gets.
-func (p *planner) assignPaths() {
-	folders, claimed := map[string]bool{}, map[string]bool{}
-	for _, it := range p.items {
-		if it.stuck && it.file != nil || len(p.heads(it.id)) == 0 {
-			it.path = it.file.Path
-		} else {
-			it.path = p.target(it)
-		}
-		for folder := path.Dir(it.path); folder != "." && !folders[folder] && p.exists(it.id); folder = path.Dir(folder) {
-			folders[folder] = true
-		}
-	}
-	for _, it := range p.items {
-		if it.path == it.link.Path && (it.link.Version != "" || len(p.heads(it.id)) > 1) {
-			claimed[it.path] = p.exists(it.id)
-		}
-	}
-	for _, it := range p.items {
-		if !p.exists(it.id) || p.at[it.path] == it || it.path == it.link.Path && it.link.Version != "" {
-			continue
-		}
-		if claimed[it.path] || folders[it.path] || p.occupied(it.path) {
-			it.path = uniquePath(it.path, it.id)
-		}
-		claimed[it.path] = true
-	}
-}
-
-// occupied reports whether a file or folder is at path, and will stay.
-func (p *planner) occupied(path string) bool {
-	stays := func(file engine.File) bool {
-		owner := p.at[file.Path]
-		return owner == nil || owner.stuck || owner.pending || p.exists(owner.id)
-	}
-	file, exists := p.Files.Find(path)
-	return exists && stays(file) || slices.ContainsFunc(p.Files.Under(path), stays)
-}
-
 func (p *planner) receiveDeletion(it *item, head object.ID) {
 	if it.file == nil {
 		p.agree(it, head)
@@ -115,9 +63,21 @@ func (p *planner) receiveFile(it *item, head object.ID) {
 		p.skip(it.path, fmt.Sprintf("larger than the %d MiB that a bridge takes", object.MaxSourceBytes>>20))
 		return
 	}
-	if owner := p.at[it.path]; owner != it && p.occupied(it.path) {
-		p.skip(it.path, "another file is in its place")
+	if len(p.inTheWay(it)) > 0 {
+		p.wait(it)
 		return
 	}
 	p.Incoming = append(p.Incoming, Incoming{engine.Change{Path: it.path, Change: changeOf(it.link, it.path)}, edit, Link{Item: it.id, Path: it.path, Basis: head}})
+}
+
+// wait leaves an item for the next round. If its own file is what it waits for, that goes now, and comes back from the server.
+func (p *planner) wait(it *item) {
+	p.Blocked = true
+	p.skip(it.path, "another file is in its place")
+	if it.file != nil && p.waitsForItself(it) {
+		// This link is saved before the file goes, so that its absence is never taken for a deletion.
+		link := Link{Item: it.id, Path: it.file.Path, Basis: it.link.Basis}
+		p.Agreed = append(p.Agreed, link)
+		p.Incoming = append(p.Incoming, Incoming{engine.Change{Path: link.Path, Change: engine.Deleted}, engine.FileEdit{Path: link.Path}, link})
+	}
 }

@@ -23,7 +23,8 @@ func (p *planner) send(it *item) {
 	var err error
 	where := it.link.Path
 	if it.file != nil {
-		where, err = it.file.Path, p.sendFile(it)
+		where = it.file.Path // a change of kind takes the file away
+		err = p.sendFile(it)
 	} else if p.isGone(it) {
 		err = p.sendDeletion(it)
 	}
@@ -152,24 +153,33 @@ func (p *planner) sendContent(it *item, content []byte) error {
 	if err != nil {
 		return err
 	}
-	oldFolder := object.FolderOf(before)
-	stays := oldFolder != "" && (p.folderPath(oldFolder, it.kind) == path.Dir(file.Path) || path.Dir(it.link.Path) == path.Dir(file.Path))
 	*d.revision.Line() = object.Lineage{Item: it.id, Parents: parents}
+	if err := p.place(it, d, object.FolderOf(before)); err != nil {
+		return err
+	}
+	return p.publish(it, engine.Change{Path: file.Path, Change: changeOf(it.link, file.Path)}, d.revision, d.parts...)
+}
+
+// place gives a draft its folder: the old one, unless the file has left it.
+func (p *planner) place(it *item, d draft, old object.ItemID) (err error) {
+	folder := path.Dir(it.file.Path)
+	stays := old != "" && (p.folderPath(old, it.kind) == folder || path.Dir(it.link.Path) == folder)
+	if *d.folder = old; !stays {
+		*d.folder, p.vacated = p.findFolder(folder, it.kind), append(p.vacated, old)
+	}
+	if p.exists(*d.folder) {
+		return nil
+	}
 	// Any folder will do to find out whether the revision can be sent, before folders are made for it.
 	*d.folder = it.id
 	if _, err := p.encode(d.revision); err != nil {
 		return err
 	}
-	if *d.folder = oldFolder; stays {
-		err = p.revive(oldFolder)
-	} else {
-		*d.folder, err = p.folderFor(path.Dir(file.Path), it.kind)
-		p.vacated = append(p.vacated, oldFolder)
+	if *d.folder = old; stays {
+		return p.revive(old)
 	}
-	if err != nil {
-		return err
-	}
-	return p.publish(it, engine.Change{Path: file.Path, Change: changeOf(it.link, file.Path)}, d.revision, d.parts...)
+	*d.folder, err = p.folderFor(folder, it.kind)
+	return err
 }
 
 var errName = errors.New("its name has a character that the protocol does not carry")

@@ -15,6 +15,9 @@ const (
 	skillsTree    = "skills"
 )
 
+// maxPathBytes keeps a chain of thousands of folders from filling the memory with their paths.
+const maxPathBytes = 8192
+
 // tree says where in the vault the items of a space belong.
 type tree struct {
 	graph  *object.Graph
@@ -91,7 +94,7 @@ func (t *tree) placeOf(folder object.ItemID) place {
 	}
 	if at = t.placeOf(*directory.Parent); at == (place{}) && isTree(directory.Name) {
 		at.tree = directory.Name
-	} else {
+	} else if len(at.below) < maxPathBytes {
 		at.below = path.Join(at.below, safeFolderName(directory.Name))
 	}
 	t.places[folder] = at

@@ -119,9 +119,27 @@ func refusalOf(response *http.Response, content []byte) *wire.Refusal {
 	if _ = json.Unmarshal(content, refusal); refusal.Code == "" { // a proxy's page has no code
 		refusal.Code = wire.Code("HTTP " + strconv.Itoa(response.StatusCode))
 	}
-	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
-	refusal.RetryAfterSeconds = min(max(refusal.RetryAfterSeconds, seconds), 24*60*60)
+	refusal.Code, refusal.Detail = wire.Code(shortened(string(refusal.Code))), shortened(refusal.Detail)
+	refusal.RetryAfterSeconds = min(max(refusal.RetryAfterSeconds, secondsToWait(response.Header)), 24*60*60)
+	if refusal.Code != wire.ConfirmationRequired {
+		refusal.Confirmation = nil
+	}
 	return refusal
+}
+
+// shortened makes a server's text one line, within the protocol's bound.
+func shortened(text string) string {
+	return fmt.Sprintf("%.2000s", strings.Join(strings.Fields(text), " "))
+}
+
+// secondsToWait reads Retry-After, which a proxy may write as a date.
+func secondsToWait(header http.Header) int {
+	until, notDate := http.ParseTime(header.Get("Retry-After"))
+	if now, err := http.ParseTime(header.Get("Date")); notDate == nil && err == nil {
+		return int(until.Sub(now).Seconds())
+	}
+	seconds, _ := strconv.Atoi(header.Get("Retry-After"))
+	return seconds
 }
 
 // Unanswered is a request that may or may not have reached the server.
