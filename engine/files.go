@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"os"
 	"slices"
 
 	"github.com/coffer-sync/coffer/engine/internal/area"
@@ -13,7 +12,6 @@ import (
 	"github.com/coffer-sync/coffer/engine/internal/history"
 	"github.com/coffer-sync/coffer/engine/internal/run"
 	"github.com/coffer-sync/coffer/engine/internal/state"
-	"github.com/coffer-sync/coffer/internal/fault"
 	"github.com/coffer-sync/coffer/internal/livetree"
 )
 
@@ -44,8 +42,6 @@ type FilesOptions struct {
 }
 
 const censusRecord = state.Record[map[string]files.Census]("bridged_trees")
-
-func (v *Vault) replaced() files.Replaced { return files.Replaced(v.path("replaced")) }
 
 // WithFiles scans the trees and calls work under the vault lock, so work must not wait for the network.
 func (v *Vault) WithFiles(ctx context.Context, opts FilesOptions, work func(*Files) error) error {
@@ -135,81 +131,4 @@ func (v *Vault) forgetCensus(ctx context.Context, result run.Result) error {
 		return err
 	}
 	return censusRecord.Save(ctx, v.state, census)
-}
-
-// EachVersionSince calls visit with the versions that git has seen at path after the given one,
-// unless they are over maxBytes. Whatever the file is now, it continues them. A vault without a remote has none.
-func (v *Vault) EachVersionSince(ctx context.Context, path, version string, maxBytes int64, visit func(content []byte)) error {
-	return v.withAnyPast(ctx, func(past history.Past) error {
-		ids, err := past.VersionsSince(path, version)
-		for _, id := range ids {
-			if content, err := past.Repo.ReadFile(id, maxBytes); err == nil {
-				visit(content)
-			}
-		}
-		return err
-	})
-}
-
-// GitMark names how far git's history has come, for WithInterimVersions.
-func (v *Vault) GitMark(ctx context.Context) (string, error) {
-	position, err := v.state.Position(ctx)
-	if err != nil || position.Head.IsZero() {
-		return "", err
-	}
-	return position.Head.String(), nil
-}
-
-// WithInterimVersions calls look with what git has seen written or removed since a mark, if anything. They can be read only during the call.
-func (v *Vault) WithInterimVersions(ctx context.Context, mark string, look func([]InterimVersion)) error {
-	if mark == "" {
-		return nil
-	}
-	return v.withAnyPast(ctx, func(past history.Past) error {
-		interims, err := past.Interims(mark)
-		if len(interims) > 0 {
-			look(interims)
-		}
-		return err
-	})
-}
-
-// withAnyPast takes a vault without a remote for one without a past.
-func (v *Vault) withAnyPast(ctx context.Context, look func(history.Past) error) error {
-	if err := v.withPast(ctx, look); !fault.Is(err, fault.NotConfigured) {
-		return err
-	}
-	return nil
-}
-
-// Replaced lists what bridges have written over or removed at a path, or anywhere, newest first.
-func (v *Vault) Replaced(path string) ([]ReplacedVersion, error) { return v.replaced().List(path) }
-
-// RestoreReplaced brings back the newest replaced version of a file, or the one with an id. In a
-// folder it brings back the files that are gone. What it writes over is kept in turn.
-func (v *Vault) RestoreReplaced(ctx context.Context, path, id string) (restored []ReplacedVersion, err error) {
-	versions, err := v.Replaced(path)
-	if err != nil {
-		return nil, err
-	}
-	err = v.WithFiles(ctx, FilesOptions{}, func(view *Files) error {
-		var edits []FileEdit
-		chosen := map[string]bool{}
-		for _, kept := range versions {
-			_, exists := view.Find(kept.Path)
-			if wanted := kept.ID == id || id == "" && (kept.Path == path || !exists); wanted && !chosen[kept.Path] {
-				chosen[kept.Path], restored = true, append(restored, kept)
-				edits = append(edits, FileEdit{Path: kept.Path, Content: func() ([]byte, error) { return os.ReadFile(kept.File) }})
-			}
-		}
-		if len(edits) == 0 {
-			return fault.New(fault.NotFound, "no bridge has replaced such a version of %s", path).WithHint("list them: coffer bridge replaced")
-		}
-		failed, err := view.Write(ctx, edits)
-		for path, failure := range failed {
-			err = cmp.Or(err, error(fault.Unwritable("cannot write %s: %w", path, failure)))
-		}
-		return err
-	})
-	return restored, err
 }

@@ -6,13 +6,14 @@ import (
 	"log/slog"
 
 	"github.com/coffer-sync/coffer/credentials"
+	"github.com/coffer-sync/coffer/engine/internal/search"
 	"github.com/coffer-sync/coffer/hooks"
 	"github.com/coffer-sync/coffer/resources"
 )
 
 // ServeMCP offers the MCP servers in an agent's scope as one server on in and out, until in or
 // ctx ends. It follows changes to the vault. An empty agent gets only what every agent gets,
-// which includes Search and ReadText as tools.
+// which includes tools to search and read the trees.
 func (v *Vault) ServeMCP(ctx context.Context, agent string, in io.Reader, out io.Writer, log *slog.Logger) error {
 	return v.gateway(log).Serve(ctx, agent, in, out)
 }
@@ -59,7 +60,7 @@ func (v *Vault) readTool() hooks.GatewayTool {
 		Offset int64  `json:"offset,omitempty" jsonschema:"The byte to start at: 0, or the next_offset of the previous page."`
 	}
 	const description = "Read a text file among the user's notes, memories and skills, up to 32 KiB at a time. If there is more, the answer has a next_offset."
-	return hooks.ReadOnlyTool("vault_read", description, func(ctx context.Context, in input) (TextPage, error) {
-		return v.ReadText(ctx, in.Path, in.Offset)
+	return hooks.ReadOnlyTool("vault_read", description, func(ctx context.Context, in input) (search.Page, error) {
+		return v.readText(ctx, in.Path, in.Offset)
 	})
 }

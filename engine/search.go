@@ -29,9 +29,6 @@ type SearchQuery struct {
 // SearchResult is a file that a search found.
 type SearchResult = search.Result
 
-// TextPage is a part of a text file.
-type TextPage = search.Page
-
 // Search returns the files that hold every word as the trees are now, the best first, and never nil.
 // It neither needs nor waits for a sync.
 func (v *Vault) Search(ctx context.Context, query SearchQuery) (_ []SearchResult, err error) {
@@ -50,16 +47,16 @@ func (v *Vault) Search(ctx context.Context, query SearchQuery) (_ []SearchResult
 	return index.Search(ctx, query.Text, query.Folder, query.Limit)
 }
 
-// ReadText returns up to 32 KiB of a text file, from a byte offset on. It refuses
+// readText returns up to 32 KiB of a text file, from a byte offset on. It refuses
 // whatever a sync would not send, such as a link or a file that holds the master key.
-func (v *Vault) ReadText(ctx context.Context, path string, offset int64) (TextPage, error) {
+func (v *Vault) readText(ctx context.Context, path string, offset int64) (search.Page, error) {
 	path, err := v.VaultPath(path)
 	if err != nil {
-		return TextPage{}, err
+		return search.Page{}, err
 	}
 	index, err := v.searchIndex(ctx)
 	if err != nil {
-		return TextPage{}, err
+		return search.Page{}, err
 	}
 	return index.Read(ctx, path, offset)
 }
@@ -74,7 +71,7 @@ func (v *Vault) searchIndex(ctx context.Context) (search.Index, error) {
 		return index, err
 	}
 	for _, name := range trees {
-		index.Trees[name] = &livetree.Tree{Root: v.path(name), MaxFileBytes: int64(config.MaxFileMB) << 20}
+		index.Trees[name] = v.liveTree(name, config)
 	}
 	repo := v.openWorkspace()
 	defer repo.Close()

@@ -16,9 +16,6 @@ import (
 	"github.com/coffer-sync/coffer/resources"
 )
 
-// GatewayToolName returns what the gateway calls a server's tool, unless another would be called the same.
-func GatewayToolName(server, tool string) string { return gateway.Name(server, tool) }
-
 // ServerReport is what one start of an MCP server showed.
 type ServerReport = gateway.Report
 

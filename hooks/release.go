@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/coffer-sync/coffer/hooks/internal/agents"
+	"github.com/coffer-sync/coffer/hooks/internal/gateway"
 )
 
 // ConfigFile returns the agent's config file that adopting an agent or a server changes, or nothing.
@@ -29,9 +30,9 @@ func (f Found) RuleChanges() (changes []RuleChange) {
 	}
 	rules, _ := f.native.PermissionRules(f.nativeName) // unreadable settings have no rules to list
 	for _, rule := range rules {
-		tool := GatewayToolName(f.Name, rule.Tool)
+		tool := gateway.Name(f.Name, rule.Tool)
 		if rule.Tool == "" || strings.Contains(rule.Tool, "*") {
-			tool = strings.TrimSuffix(GatewayToolName(f.Name, "x"), "x") + strings.TrimSuffix(rule.Tool, "*") + "*"
+			tool = strings.TrimSuffix(gateway.Name(f.Name, "x"), "x") + strings.TrimSuffix(rule.Tool, "*") + "*"
 		}
 		changes = append(changes, RuleChange{rule.File, rule.Text, f.native.ToolName(gatewayName, tool)})
 	}

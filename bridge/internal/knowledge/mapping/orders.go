@@ -1,0 +1,117 @@
+package mapping
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
+	"github.com/coffer-sync/coffer/engine"
+	"github.com/coffer-sync/coffer/internal/fault"
+)
+
+// Order is a person's wish for the item at Path: a memory's state, or else the end of its conflict.
+type Order struct {
+	Path  string
+	State object.MemoryState
+	// Head is the start of the id of the head to keep. Theirs keeps the only one that is not this machine's. The default is the file.
+	Head   string
+	Theirs bool
+}
+
+func (p *planner) obey() {
+	carryOut := p.resolve
+	if p.Order.State != "" {
+		carryOut = p.setMemoryState
+	}
+	if p.Order.Path == "" {
+		return
+	}
+	if err := carryOut(); err != nil {
+		p.fail(OrderError{err})
+	}
+}
+
+// OrderError is an Order that cannot be carried out. Nothing else is wrong.
+type OrderError struct{ error }
+
+func (e OrderError) Unwrap() error { return e.error }
+
+func (p *planner) setMemoryState() error {
+	it := p.at[p.Order.Path]
+	if err := p.checkOrdered(it); err != nil {
+		return err
+	}
+	if it == nil || it.kind != object.KindMemory || !p.exists(it.id) {
+		return fault.New(fault.NotFound, "%s is not a bridged memory", p.Order.Path).WithHint("name a Markdown file under memory/ of at most 24,000 bytes")
+	}
+	if len(p.heads(it.id)) > 1 {
+		return fault.New(fault.Conflict, "%s is in conflict", p.Order.Path).WithHint("settle that first: coffer bridge conflicts")
+	}
+	memory := p.successor(p.shown(it.id, "")).(*object.Memory)
+	if memory.State == p.Order.State {
+		return nil
+	}
+	memory.State = p.Order.State
+	_, err := p.revise(engine.Change{Path: p.Order.Path, Change: engine.Modified}, memory)
+	return err
+}
+
+// checkOrdered refuses an order for a file that cannot be sent as it is.
+func (p *planner) checkOrdered(it *item) error {
+	reason, withheld := p.Withheld[p.Order.Path]
+	if i := slices.IndexFunc(p.Skipped, func(s engine.Skipped) bool { return s.Path == p.Order.Path }); i >= 0 {
+		reason = p.Skipped[i].Reason
+	} else if !withheld && (it == nil || !it.stuck) {
+		return nil
+	}
+	return fault.New(fault.Failed, "%s cannot be sent: %s", p.Order.Path, cmp.Or(reason, "it is changing")).WithHint("mend that, and run the command again")
+}
+
+// resolve settles every conflict at the path: a pack.json may be in two.
+func (p *planner) resolve() error {
+	rows := slices.DeleteFunc(p.conflicted(), func(row object.Row) bool { return p.whereIs(row) != p.Order.Path })
+	// The local edit may have ended the conflict by itself.
+	settled := slices.ContainsFunc(p.Remote.Rows(), func(row object.Row) bool { return len(row.Heads) > 1 && p.whereIs(row) == p.Order.Path })
+	if len(rows) == 0 && !settled {
+		return NoConflict(p.Order.Path)
+	}
+	var unmatched error
+	sent := len(p.Outgoing)
+	for _, row := range rows {
+		if err := p.checkOrdered(p.byID[row.Item]); err != nil {
+			return err
+		}
+		kept, err := p.chosen(row)
+		if unmatched = cmp.Or(unmatched, err); err != nil {
+			continue
+		}
+		next := p.successor(p.revision(kept))
+		if err := p.revive(object.FolderOf(next)); err != nil {
+			return err
+		}
+		if _, err := p.revise(engine.Change{Path: p.Order.Path, Change: engine.Modified}, next); err != nil {
+			return err
+		}
+		p.Again = true
+	}
+	if len(p.Outgoing) > sent {
+		return nil
+	}
+	return unmatched
+}
+
+func (p *planner) chosen(row object.Row) (object.ID, error) {
+	if p.Order.Head == "" && !p.Order.Theirs {
+		return p.basisOf(row), nil
+	}
+	// This plan may have continued the head that the person saw.
+	matches := slices.DeleteFunc(slices.Clone(p.Remote[row.Item].Heads), func(id object.ID) bool {
+		own := id == p.basisOf(row) || !slices.Contains(row.Heads, id)
+		return !strings.HasPrefix(string(id), strings.ToLower(p.Order.Head)) || p.Order.Theirs && own
+	})
+	if len(matches) != 1 {
+		return "", fault.New(fault.Usage, "that names %d versions of %s", len(matches), p.Order.Path).WithHint("see them with `coffer bridge conflicts`, and choose one with --head ID")
+	}
+	return matches[0], nil
+}
