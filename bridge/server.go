@@ -4,14 +4,21 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"errors"
 	"log/slog"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/coffer-sync/coffer/bridge/internal/accounts"
+	"github.com/coffer-sync/coffer/bridge/internal/device"
 	knowledge "github.com/coffer-sync/coffer/bridge/internal/knowledge/server"
+	"github.com/coffer-sync/coffer/bridge/internal/notes"
+	"github.com/coffer-sync/coffer/bridge/internal/session"
+	"github.com/coffer-sync/coffer/bridge/internal/vaults"
+	"github.com/coffer-sync/coffer/bridge/internal/web"
 	"github.com/coffer-sync/coffer/engine"
 	"github.com/coffer-sync/coffer/internal/fault"
 	"github.com/coffer-sync/coffer/internal/sqlite"
@@ -25,6 +32,9 @@ const (
 	DefaultCapacity = knowledge.DefaultCapacity
 )
 
+// maxConnections to the database each have a cache, so a crowd of requests must share them.
+const maxConnections = 8
+
 // ServerOptions are all optional.
 type ServerOptions struct {
 	// Listen is a host and a port. Without TLS the host must be loopback.
@@ -33,7 +43,7 @@ type ServerOptions struct {
 	TLSCert, TLSKey string
 	// Rate is the requests that an account may make in a minute. A negative one lifts the limit.
 	Rate int
-	// CapacityBytes is what an account may store.
+	// CapacityBytes is what an account may store through knowledge-sync, and again in its feeds.
 	CapacityBytes int64
 	// Log gets one line for each request, never with content.
 	Log *slog.Logger
@@ -50,6 +60,11 @@ type Server struct {
 	accounts  accounts.Store
 	limiter   *accounts.Limiter
 	knowledge *knowledge.Server
+	vaults    *vaults.Set
+	gate      *web.Gate
+	devices   *device.Server
+	sessions  *session.Server
+	notes     *notes.Server
 }
 
 // OpenServer opens the server's database, or creates it.
@@ -64,20 +79,27 @@ func OpenServer(ctx context.Context, vault *engine.Vault, opts ServerOptions) (*
 	}
 	err := os.MkdirAll(s.path(""), 0o700)
 	if err == nil {
-		s.db, err = sqlite.Open(ctx, s.path("server.db"), accounts.Schema, knowledge.Schema)
+		s.db, err = sqlite.Open(ctx, s.path("server.db"), accounts.Schema, knowledge.Schema, device.Schema, session.Schema, notes.Schema)
 	}
 	if fault.Is(err, fault.DatabaseDamaged) {
 		return nil, fault.From(err).WithHint("restore it from a backup; or move it aside, make new tokens, and connect each client again")
 	} else if err != nil {
 		return nil, err
 	}
+	s.db.SetMaxOpenConns(maxConnections)
+	s.db.SetMaxIdleConns(maxConnections)
 	s.accounts = accounts.Store{DB: s.db, Now: opts.Now}
 	s.knowledge = knowledge.New(s.db, knowledge.Options{Now: opts.Now, CapacityBytes: opts.CapacityBytes, Limiter: s.limiter, Log: opts.Log})
+	s.gate = &web.Gate{Accounts: s.accounts, Limiter: s.limiter, Log: opts.Log}
+	s.vaults = vaults.New(vault, s.path("accounts"), opts.Now)
+	s.devices = device.New(s.db, s.vaults, opts.Now)
+	s.sessions = session.New(s.db, cmp.Or(opts.CapacityBytes, DefaultCapacity))
+	s.notes = notes.New(s.db, s.vaults, opts.Now, opts.Log)
 	return s, nil
 }
 
-// Close releases the database. Serve must have returned.
-func (s *Server) Close() error { return s.db.Close() }
+// Close releases the databases. Serve must have returned.
+func (s *Server) Close() error { return errors.Join(s.vaults.Close(), s.db.Close()) }
 
 // Handler answers every protocol, for a caller that does its own listening.
 func (s *Server) Handler() http.Handler {
@@ -85,6 +107,7 @@ func (s *Server) Handler() http.Handler {
 	for _, path := range knowledge.Paths() {
 		mux.Handle(path, s.knowledge)
 	}
+	s.gate.Handle(mux, slices.Concat(s.devices.Routes(), s.sessions.Routes(), s.notes.Routes())...)
 	return mux
 }
 

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/coffer-sync/coffer/bridge/internal/web"
 	"github.com/coffer-sync/coffer/internal/fault"
 	"github.com/coffer-sync/coffer/internal/lock"
 )
@@ -88,7 +89,7 @@ func (s *Server) loadTLS() (*tls.Config, error) {
 func (s *Server) serveOn(ctx context.Context, listener net.Listener) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	requests := context.WithoutCancel(ctx)
+	requests := web.WithStopping(context.WithoutCancel(ctx), ctx.Done())
 	server := &http.Server{
 		Handler: s.Handler(), BaseContext: func(net.Listener) context.Context { return requests },
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: transferTime, WriteTimeout: transferTime, IdleTimeout: 2 * time.Minute,
@@ -101,7 +102,7 @@ func (s *Server) serveOn(ctx context.Context, listener net.Listener) error {
 		draining, cancel := context.WithTimeout(requests, drainTime)
 		defer cancel()
 		if server.Shutdown(draining) != nil {
-			server.Close() // each write is one transaction, which its client can repeat
+			server.Close() // a client can repeat any write
 		}
 	})
 	err := server.Serve(listener)
@@ -114,8 +115,11 @@ func (s *Server) serveOn(ctx context.Context, listener net.Listener) error {
 }
 
 func (s *Server) keepTidy(ctx context.Context) {
+	if err := s.notes.Recover(ctx); err != nil && ctx.Err() == nil {
+		s.opts.Log.Error("cannot finish an interrupted commit of notes", "error", err)
+	}
 	for ctx.Err() == nil {
-		if err := s.knowledge.Tidy(ctx); err != nil && ctx.Err() == nil {
+		if err := errors.Join(s.knowledge.Tidy(ctx), s.devices.Tidy(ctx)); err != nil && ctx.Err() == nil {
 			s.opts.Log.Error("cannot tidy the database", "error", err)
 		}
 		select {

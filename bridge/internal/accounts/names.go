@@ -12,10 +12,14 @@ const Owner = "owner"
 
 const nameCharacters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
 
-// ValidName reports whether name can be a principal's id. Clients use those as keys of JavaScript objects.
+// IsID reports whether text is 1 to 128 ASCII letters, digits, _ and -.
+func IsID(text string) bool {
+	return text != "" && len(text) <= 128 && strings.Trim(text, nameCharacters) == ""
+}
+
+// ValidName reports whether name can be the id of a principal, a project or a note. Clients use those as keys of JavaScript objects.
 func ValidName(name string) bool {
-	return name != "" && len(name) <= 128 && strings.Trim(name, nameCharacters) == "" &&
-		!slices.Contains([]string{"__proto__", "constructor", "prototype"}, name)
+	return IsID(name) && !slices.Contains([]string{"__proto__", "constructor", "prototype"}, name)
 }
 
 // CheckNames refuses an account or a team that cannot have its name.

@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/wire"
+	"github.com/coffer-sync/coffer/bridge/internal/web"
 )
 
 // confirmPath is the address that a refused purge must name. It only says what to type.
@@ -16,7 +17,7 @@ func servePublic(w http.ResponseWriter, r *http.Request) {
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:
 		writeRefusal(w, refuseAs(http.StatusMethodNotAllowed, wire.ObjectInvalid), "GET, HEAD")
 	case r.URL.Path == wire.DiscoveryPath:
-		writeJSON(w, http.StatusOK, discovery(originOf(r)))
+		web.WriteJSON(w, http.StatusOK, discovery(web.Origin(r)))
 	default:
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 		fmt.Fprintln(w, "To purge the server's copy of an account, run this on the server's machine:\n\n    coffer bridge confirm [ACCOUNT]")
@@ -35,12 +36,4 @@ func discovery(origin string) wire.Discovery {
 	document.Authorization.BearerMethods = []string{"header"}
 	document.LocalTools.BaseURL = origin + "/local-tools"
 	return document
-}
-
-// originOf believes a proxy that says it ended TLS. A client that claims so misleads only itself.
-func originOf(r *http.Request) string {
-	if r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" {
-		return "https://" + r.Host
-	}
-	return "http://" + r.Host
 }

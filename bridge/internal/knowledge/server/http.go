@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"github.com/coffer-sync/coffer/bridge/internal/accounts"
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/wire"
+	"github.com/coffer-sync/coffer/bridge/internal/web"
 )
 
 const maxWritesAtOnce = 2
@@ -53,8 +53,8 @@ func endpoints() map[wire.Route]endpoint {
 
 // ServeHTTP implements http.Handler.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("Cache-Control", "no-store")
-	w.Header().Set("X-Content-Type-Options", "nosniff")
+	web.MarkPrivate(w)
+	w.Header().Set("Content-Type", "application/json; charset=utf-8")
 	if r.URL.Path == wire.DiscoveryPath || r.URL.Path == confirmPath {
 		servePublic(w, r)
 		return
@@ -68,13 +68,13 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		writeRefusal(w, refusalFor(err), c.route.Method)
 	} else {
-		writeJSON(w, http.StatusOK, answer)
+		web.WriteJSON(w, http.StatusOK, answer)
 	}
 }
 
 // serve makes every check that needs no body.
 func (s *Server) serve(c *call) (answer any, err error) {
-	if origin, sent := c.request.Header["Origin"]; sent && !strings.EqualFold(strings.Join(origin, " "), originOf(c.request)) {
+	if web.FromOtherSite(c.request) {
 		return nil, refuseAs(http.StatusForbidden, wire.Unavailable)
 	}
 	if c.Principal, err = s.accounts.Authenticate(c.ctx, c.request); err != nil {
@@ -135,11 +135,5 @@ func writeRefusal(w http.ResponseWriter, refusal *wire.Refusal, allowed string) 
 	case refusal.RetryAfterSeconds > 0:
 		w.Header().Set("Retry-After", strconv.Itoa(refusal.RetryAfterSeconds))
 	}
-	writeJSON(w, refusal.Status, refusal)
-}
-
-func writeJSON(w http.ResponseWriter, status int, answer any) {
-	w.Header().Set("Content-Type", "application/json; charset=utf-8")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(answer) // a client that has gone asks again, or for its receipt
+	web.WriteJSON(w, refusal.Status, refusal)
 }

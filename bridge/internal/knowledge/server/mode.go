@@ -5,6 +5,7 @@ import (
 
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/wire"
+	"github.com/coffer-sync/coffer/bridge/internal/web"
 )
 
 func (s *Server) checkMode(c *call, request wire.ModeCheck) (impact wire.ModeImpact, err error) {
@@ -35,7 +36,7 @@ func (s *Server) changeMode(c *call, change wire.ModeChange) (done outcome, err 
 		}
 		if t.purges(change) {
 			waiting = refuse(wire.ConfirmationRequired)
-			waiting.Confirmation = &wire.Confirmation{URL: originOf(c.request) + confirmPath}
+			waiting.Confirmation = &wire.Confirmation{URL: web.Origin(c.request) + confirmPath}
 			waiting.Confirmation.ExpiresAt, err = t.awaitConfirmation(change, c.hash)
 		} else {
 			done, err = t.switchMode(change, c.hash)

@@ -4,8 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
-	"io"
-	"mime"
+	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/wire"
+	"github.com/coffer-sync/coffer/bridge/internal/web"
 )
 
 const (
@@ -69,27 +69,18 @@ func (s *Server) readBody(c *call) (body []byte, err error) {
 		limit += int64(base64.StdEncoding.EncodedLen(s.opts.Limits.BatchBytes))
 	}
 	switch {
-	case !isPlainJSON(r.Header):
+	case !web.IsJSON(r.Header):
 		return nil, refuseAs(http.StatusUnsupportedMediaType, wire.ObjectInvalid)
 	case r.URL.RawQuery != "":
 		return nil, refuse(wire.ObjectInvalid)
-	case r.ContentLength > limit:
-		return nil, refuse(wire.BatchLimit)
 	}
-	if body, err = io.ReadAll(io.LimitReader(r.Body, limit+1)); err != nil {
+	body, err = web.ReadBody(r.Body, r.ContentLength, limit)
+	if errors.Is(err, web.ErrTooLarge) || bytes.Count(body, []byte(",")) > maxCommas {
+		return nil, refuse(wire.BatchLimit)
+	} else if err != nil {
 		return nil, refuseFor(1, wire.Retryable)
 	}
-	if int64(len(body)) > limit || bytes.Count(body, []byte(",")) > maxCommas {
-		return nil, refuse(wire.BatchLimit)
-	}
 	return body, nil
-}
-
-func isPlainJSON(header http.Header) bool {
-	mediaType, parameters, err := mime.ParseMediaType(header.Get("Content-Type"))
-	charset, encoding := parameters["charset"], strings.Join(header.Values("Content-Encoding"), ",")
-	return err == nil && mediaType == "application/json" &&
-		(charset == "" || strings.EqualFold(charset, "utf-8")) && (encoding == "" || strings.EqualFold(encoding, "identity"))
 }
 
 // decodeClosed encodes what it has read and compares. That refuses every member that is

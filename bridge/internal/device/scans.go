@@ -1,0 +1,107 @@
+package device
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/coffer-sync/coffer/bridge/internal/web"
+	"github.com/coffer-sync/coffer/internal/sqlite"
+)
+
+const (
+	maxScans = 8
+	scanLife = 10 * time.Minute
+	// chunkEntries are stored together, so a page reads at most two rows.
+	chunkEntries = maxPageEntries
+)
+
+// position is where a page starts in a survey that is being paged. The zero value begins a new one.
+type position struct {
+	scan           int64
+	start, entries int
+	reasons        []string
+	digest         string
+}
+
+func (p position) endsWith(entries []entry) bool {
+	return p.digest != "" && p.start+len(entries) == p.entries
+}
+
+// resume also returns the cursor's page, if that was made before.
+func (v *visit) resume(cursor string) (at position, answer []byte, err error) {
+	if cursor == "" {
+		return at, nil, nil
+	}
+	var reasons string
+	err = v.db.QueryRowContext(v.ctx, `SELECT id, start, entries, reasons, digest, answer FROM device_pages JOIN device_scans ON id = scan
+		WHERE cursor = ? AND account = ? AND used_at > ?`, cursor, v.account, v.now().Add(-scanLife).UnixMilli()).
+		Scan(&at.scan, &at.start, &at.entries, &reasons, &at.digest, &answer)
+	if errors.Is(err, sql.ErrNoRows) {
+		return at, nil, web.Refuse(http.StatusConflict, "snapshot-expired", "this cursor has expired; start the manifest again")
+	}
+	if at.reasons = strings.Fields(reasons); answer != nil {
+		_, err = v.db.ExecContext(v.ctx, `UPDATE device_scans SET used_at = ? WHERE id = ?`, v.now().UnixMilli(), at.scan)
+	}
+	return at, answer, err
+}
+
+func (v *visit) storedEntries(at position, limit int) (entries []entry, err error) {
+	skipped := at.start % chunkEntries
+	chunks, err := sqlite.Collect(v.ctx, v.db, func(chunk *[]byte) []any { return []any{chunk} },
+		`SELECT entries FROM device_chunks WHERE scan = ? AND start >= ? AND start < ? ORDER BY start`, at.scan, at.start-skipped, at.start+limit)
+	if err != nil {
+		return nil, err
+	}
+	for _, chunk := range chunks {
+		var more []entry
+		if err := json.Unmarshal(chunk, &more); err != nil {
+			return nil, err
+		}
+		entries = append(entries, more...)
+	}
+	if len(entries) <= skipped {
+		return nil, errors.New("the stored entries of a manifest are gone")
+	}
+	return entries[skipped:min(skipped+limit, len(entries))], nil
+}
+
+// saveScan numbers a new scan, for which the one that was used longest ago makes room.
+func (v *visit) saveScan(tx *sql.Tx, at *position, fresh []entry) error {
+	err := tx.QueryRowContext(v.ctx, `INSERT INTO device_scans VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6)
+		ON CONFLICT DO UPDATE SET used_at = ?3, entries = ?4, reasons = ?5, digest = ?6 RETURNING id`,
+		at.scan, v.account, v.now().UnixMilli(), at.entries, strings.Join(at.reasons, " "), at.digest).Scan(&at.scan)
+	if err != nil {
+		return err
+	}
+	for start := 0; start < len(fresh); start += chunkEntries {
+		chunk, err := json.Marshal(fresh[start:min(start+chunkEntries, len(fresh))])
+		if err != nil {
+			return err
+		}
+		if _, err := tx.ExecContext(v.ctx, `INSERT INTO device_chunks VALUES (?, ?, ?)`, at.scan, start, chunk); err != nil {
+			return err
+		}
+	}
+	_, err = tx.ExecContext(v.ctx, `DELETE FROM device_scans WHERE id IN
+		(SELECT id FROM device_scans WHERE account = ? AND id != ? ORDER BY used_at DESC, id DESC LIMIT -1 OFFSET ?)`, v.account, at.scan, maxScans-1)
+	return err
+}
+
+func (v *visit) savePage(tx *sql.Tx, at position, cursor string, answer []byte, p page) error {
+	_, err := tx.ExecContext(v.ctx, `UPDATE device_pages SET answer = ? WHERE cursor = ?`, answer, cursor)
+	if err == nil && p.NextCursor != "" {
+		_, err = tx.ExecContext(v.ctx, `INSERT INTO device_pages VALUES (?, ?, ?, NULL)`, p.NextCursor, at.scan, at.start+len(p.Entries))
+	}
+	return err
+}
+
+// Tidy drops the scans that have expired.
+func (s *Server) Tidy(ctx context.Context) error {
+	_, err := s.db.ExecContext(ctx, `DELETE FROM device_scans WHERE used_at <= ?`, s.now().Add(-scanLife).UnixMilli())
+	return err
+}

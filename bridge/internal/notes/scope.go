@@ -1,0 +1,105 @@
+package notes
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+
+	"github.com/coffer-sync/coffer/bridge/internal/vaults"
+	"github.com/coffer-sync/coffer/engine"
+	"github.com/coffer-sync/coffer/internal/sqlite"
+)
+
+const notesFolder = "memory/notes/"
+
+// scope is one manifest and its folder, while the vault is locked.
+type scope struct {
+	*Server
+	ctx           context.Context
+	account, name string
+	vault         *vaults.Vault
+	view          *engine.Files
+
+	etag    string // empty before there is a manifest
+	entries map[string]entry
+}
+
+// entry is a row of note_entries: a live note, a tombstone, or only the memory of a refused file.
+type entry struct {
+	id, hash         string
+	deletedAt        int64
+	version, refused string
+	noteBytes        int
+	// note is set only for a note that is yet to be saved.
+	note []byte
+}
+
+func (e entry) live() bool   { return e.hash != "" }
+func (e entry) listed() bool { return e.live() || e.deletedAt != 0 }
+
+func liveEntry(n note, version string) entry {
+	encoded := n.encode()
+	return entry{id: n.id, hash: n.hash(), version: version, noteBytes: len(encoded), note: encoded}
+}
+
+func (s *scope) tombstone(id string) entry { return entry{id: id, deletedAt: s.now().UnixMilli()} }
+
+func (s *scope) folder() string        { return notesFolder + s.name }
+func (s *scope) path(id string) string { return s.folder() + "/" + id + ".md" }
+
+func (s *scope) load() error {
+	err := s.db.QueryRowContext(s.ctx, `SELECT etag FROM note_scopes WHERE account = ? AND scope = ?`, s.account, s.name).Scan(&s.etag)
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return err
+	}
+	rows, err := sqlite.Collect(s.ctx, s.db, func(e *entry) []any { return []any{&e.id, &e.hash, &e.deletedAt, &e.version, &e.refused, &e.noteBytes} },
+		`SELECT id, hash, deleted_at, version, refused, coalesce(length(note), 0) FROM note_entries WHERE account = ? AND scope = ?`, s.account, s.name)
+	s.entries = make(map[string]entry, len(rows))
+	for _, row := range rows {
+		s.entries[row.id] = row
+	}
+	return err
+}
+
+// save stores entries and intents in one transaction. The etag changes with what clients see, and with every commit.
+func (s *scope) save(entries []entry, intents []intent) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	return sqlite.InTx(s.ctx, s.db, func(tx *sql.Tx) error {
+		isNews := len(intents) > 0
+		for _, e := range entries {
+			old := s.entries[e.id]
+			isNews = isNews || e.hash != old.hash || e.listed() != old.listed()
+			if err := s.saveEntry(tx, e); err != nil {
+				return err
+			}
+		}
+		if err := s.saveIntents(tx, intents); err != nil || !isNews {
+			return err
+		}
+		s.etag = rand.Text()
+		_, err := tx.ExecContext(s.ctx, `REPLACE INTO note_scopes VALUES (?, ?, ?)`, s.account, s.name, s.etag)
+		return err
+	})
+}
+
+func (s *scope) saveEntry(tx *sql.Tx, e entry) error {
+	if !e.listed() && e.refused == "" {
+		delete(s.entries, e.id)
+		_, err := tx.ExecContext(s.ctx, `DELETE FROM note_entries WHERE account = ? AND scope = ? AND id = ?`, s.account, s.name, e.id)
+		return err
+	}
+	_, err := tx.ExecContext(s.ctx, `INSERT INTO note_entries VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO UPDATE
+		SET hash = ?4, deleted_at = ?5, version = ?6, refused = ?7, note = iif(?4 = '', NULL, coalesce(?8, note))`,
+		s.account, s.name, e.id, e.hash, e.deletedAt, e.version, e.refused, e.note)
+	e.note = nil
+	s.entries[e.id] = e
+	return err
+}
+
+// warn tells whoever runs the server of a file that needs a person.
+func (s *scope) warn(message, path string, why any) {
+	s.log.WarnContext(s.ctx, message, "account", s.account, "path", path, "why", why)
+}

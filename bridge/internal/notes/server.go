@@ -1,0 +1,130 @@
+// Package notes answers memory sync. A note is a Markdown file in an account's memory tree, and the
+// database holds the manifest that clients compare and swap. Each request first brings the two in line.
+//
+// A commit changes the manifest and records the files that it owes in one transaction. The files
+// follow, at once or, after a kill, before the next look.
+package notes
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/coffer-sync/coffer/bridge/internal/vaults"
+	"github.com/coffer-sync/coffer/bridge/internal/web"
+	"github.com/coffer-sync/coffer/engine"
+	"github.com/coffer-sync/coffer/internal/sqlite"
+)
+
+// Schema is this package's part of the server's database. A scope is "user" or "projects/ID".
+var Schema = sqlite.Schema{Owner: "notes", Steps: []string{`
+	CREATE TABLE note_scopes (account TEXT NOT NULL, scope TEXT NOT NULL, etag TEXT NOT NULL, PRIMARY KEY (account, scope)) WITHOUT ROWID;
+	CREATE TABLE note_entries (
+		account TEXT NOT NULL,
+		scope TEXT NOT NULL,
+		id TEXT NOT NULL,
+		hash TEXT NOT NULL, -- empty unless the note is live
+		deleted_at INTEGER NOT NULL, -- Unix milliseconds; 0 unless it is a tombstone
+		version TEXT NOT NULL, -- of the file that holds the note
+		refused TEXT NOT NULL, -- of a file in its place that cannot be a note
+		note BLOB, -- as JSON
+		PRIMARY KEY (account, scope, id)
+	);
+	CREATE TABLE note_intents (
+		account TEXT NOT NULL,
+		scope TEXT NOT NULL,
+		id TEXT NOT NULL,
+		base TEXT NOT NULL, -- the version that may be replaced
+		content BLOB, -- null removes the file
+		PRIMARY KEY (account, scope, id)
+	)`,
+}}
+
+const (
+	maxNotes        = 5000
+	maxChanges      = 500
+	maxHave         = 2*maxNotes + 1000
+	maxRequestBytes = 4 << 20
+	maxAnswerBytes  = 16 << 20
+	tombstoneDays   = 90
+)
+
+// Server keeps the manifests.
+type Server struct {
+	db     *sql.DB
+	vaults *vaults.Set
+	now    func() time.Time
+	log    *slog.Logger
+}
+
+// New serves from a database that has Schema.
+func New(db *sql.DB, set *vaults.Set, now func() time.Time, log *slog.Logger) *Server {
+	return &Server{db, set, now, log}
+}
+
+// Routes are the protocol's.
+func (s *Server) Routes() []web.Route {
+	route := func(name string, answer func(*web.Call) (any, error)) web.Route {
+		protocol := web.Protocol{Name: "memory-sync", Strict: true, Word: word}
+		return web.Route{Protocol: protocol, Method: http.MethodPost, Path: "/v1/memory/" + name, MaxBody: maxRequestBytes, Answer: answer}
+	}
+	return []web.Route{route("identity", identity), route("snapshot", s.snapshot), route("commit", s.commit)}
+}
+
+const (
+	quotaExceeded = "memory_quota_exceeded"
+	syncFailed    = "memory_sync_failed"
+)
+
+func word(r web.Refusal) (int, any) {
+	if r.Status == http.StatusInternalServerError {
+		r.Status = http.StatusBadGateway
+	}
+	usual := map[int]string{
+		http.StatusUnauthorized: "sign_in_required", http.StatusForbidden: "native_client_required", http.StatusRequestEntityTooLarge: quotaExceeded,
+		http.StatusUnsupportedMediaType: "json_required", http.StatusTooManyRequests: "rate_limited", http.StatusBadGateway: syncFailed,
+	}
+	return r.Status, map[string]string{"code": cmp.Or(r.Code, usual[r.Status], "invalid_body"), "error": r.Message}
+}
+
+func refuse(code, format string, args ...any) error {
+	return web.Refuse(http.StatusBadRequest, code, format, args...)
+}
+
+func unknownField(in string) error {
+	return refuse("unknown_field", "%s has a field that the protocol does not know", in)
+}
+
+// withScope calls work, under the vault lock, with a manifest that agrees with the files.
+func (s *Server) withScope(ctx context.Context, account, name string, work func(*scope) error) error {
+	return s.vaults.Use(ctx, account, func(vault *vaults.Vault) error {
+		return vault.WithFiles(ctx, engine.FilesOptions{Tree: "memory"}, func(view *engine.Files) error {
+			sc := &scope{Server: s, ctx: context.WithoutCancel(ctx), account: account, name: name, vault: vault, view: view}
+			if err := sc.load(); err != nil {
+				return err
+			}
+			owed, err := sc.rollForward()
+			if err != nil {
+				return err
+			}
+			if err := sc.followFiles(owed); err != nil {
+				return err
+			}
+			return work(sc)
+		})
+	})
+}
+
+// Recover writes the files of commits that were interrupted, so that git need not wait for a client to ask again.
+func (s *Server) Recover(ctx context.Context) error {
+	type owing struct{ account, scope string }
+	scopes, err := sqlite.Collect(ctx, s.db, func(o *owing) []any { return []any{&o.account, &o.scope} }, `SELECT DISTINCT account, scope FROM note_intents`)
+	for _, o := range scopes {
+		err = errors.Join(err, s.withScope(ctx, o.account, o.scope, func(*scope) error { return nil }))
+	}
+	return err
+}

@@ -1,0 +1,121 @@
+package notes
+
+import (
+	"encoding/json"
+	"maps"
+	"net/http"
+	"slices"
+
+	"github.com/coffer-sync/coffer/bridge/internal/jstext"
+	"github.com/coffer-sync/coffer/bridge/internal/web"
+	"github.com/coffer-sync/coffer/internal/sqlite"
+)
+
+type quota struct {
+	MaxNotes      int `json:"maxNotes"`
+	MaxChanges    int `json:"maxChanges"`
+	MaxNoteBytes  int `json:"maxNoteBytes"`
+	TombstoneDays int `json:"tombstoneDays"`
+}
+
+type identityAnswer struct {
+	Principal string `json:"principal"`
+	Quota     quota  `json:"quota"`
+}
+
+type snapshotAnswer struct {
+	identityAnswer
+	Etag      *string       `json:"etag"`
+	Unchanged bool          `json:"unchanged,omitempty"`
+	Entries   []listedEntry `json:"entries,omitzero"`
+}
+
+type listedEntry struct {
+	ID   string          `json:"id"`
+	Hash *string         `json:"hash"`
+	Note json.RawMessage `json:"note,omitempty"`
+}
+
+func identityOf(account string) identityAnswer {
+	return identityAnswer{account, quota{maxNotes, maxChanges, maxBodyBytes, tombstoneDays}}
+}
+
+func identity(c *web.Call) (any, error) {
+	_, err := parseFields(c)
+	return identityOf(c.Account), err
+}
+
+func (s *Server) snapshot(c *web.Call) (answer any, err error) {
+	r, err := parseRequest(c, "knownEtag")
+	if err != nil {
+		return nil, err
+	}
+	known, isText := r.fields["knownEtag"].Text()
+	if !isText && !r.fields["knownEtag"].IsNull() {
+		return nil, refuse("invalid_body", "knownEtag must be a snapshot's")
+	}
+	err = s.withScope(c.Context(), c.Account, r.scope, func(sc *scope) (err error) {
+		if known != "" && known == sc.etag {
+			answer = snapshotAnswer{identityAnswer: identityOf(c.Account), Etag: &known, Unchanged: true}
+		} else if err = checkAnswerSize(sc.entries, r.have); err == nil {
+			answer, err = sc.answer(r.have)
+		}
+		return err
+	})
+	return answer, err
+}
+
+func (s *scope) answer(have map[string]string) (snapshotAnswer, error) {
+	notes, err := s.notesBeyond(have)
+	answer := snapshotAnswer{identityAnswer: identityOf(s.account), Etag: orNull(s.etag), Entries: []listedEntry{}}
+	for _, id := range slices.Sorted(maps.Keys(s.entries)) {
+		if e := s.entries[id]; e.listed() {
+			answer.Entries = append(answer.Entries, listedEntry{id, orNull(e.hash), notes[id]})
+		}
+	}
+	return answer, err
+}
+
+// notesBeyond loads the notes that a client lacks.
+func (s *scope) notesBeyond(have map[string]string) (map[string][]byte, error) {
+	var lacking []string
+	for id, e := range s.entries {
+		if e.live() && have[id] != e.hash {
+			lacking = append(lacking, id)
+		}
+	}
+	rows, err := sqlite.Collect(s.ctx, s.db, func(e *entry) []any { return []any{&e.id, &e.note} },
+		`SELECT id, note FROM note_entries WHERE account = ? AND scope = ? AND id IN (SELECT value FROM json_each(?))`, s.account, s.name, list(lacking, jstext.Quote, ","))
+	notes := make(map[string][]byte, len(rows))
+	for _, row := range rows {
+		notes[row.id] = row.note
+	}
+	return notes, err
+}
+
+func orNull(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
+func answerSize(entries map[string]entry, have map[string]string) (bytes int) {
+	const frame = len(`{"id":"","hash":"","note":},`)
+	for id, e := range entries {
+		if e.listed() {
+			bytes += frame + len(id) + len(e.hash)
+		}
+		if have[id] != e.hash {
+			bytes += e.noteBytes
+		}
+	}
+	return bytes
+}
+
+func checkAnswerSize(entries map[string]entry, have map[string]string) error {
+	if answerSize(entries, have) > maxAnswerBytes {
+		return web.Refuse(http.StatusRequestEntityTooLarge, quotaExceeded, "the notes that this client lacks have more than %d MiB", maxAnswerBytes>>20)
+	}
+	return nil
+}

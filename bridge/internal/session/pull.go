@@ -1,0 +1,136 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"math"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/coffer-sync/coffer/bridge/internal/web"
+)
+
+const (
+	// maxPageBytes ends a page early, but never before its first event.
+	maxPageBytes   = 1 << 20
+	maxWaitSeconds = 30
+)
+
+type pullRequest struct {
+	name         feedName
+	since, limit int64
+	wait         time.Duration
+}
+
+// feed is zero before its first push.
+type feed struct{ id, head int64 }
+
+// page holds the items of two JSON arrays.
+type page struct {
+	cursor            int64
+	records, sessions []byte
+}
+
+func (s *Server) pull(c *web.Call) (any, error) {
+	request, err := parsePull(c)
+	if err != nil {
+		return nil, err
+	}
+	f, err := s.find(c.Context(), request.name)
+	if err == nil && f.head <= request.since && request.wait > 0 {
+		f, err = s.await(c, request)
+	}
+	p := page{cursor: request.since}
+	if err == nil && f.head > request.since {
+		p, err = s.sharedPage(c, f.id, request.since, min(f.head, request.since+request.limit))
+	}
+	opening := fmt.Appendf(nil, `{"cursor":%d,"more":%t,"records":[`, p.cursor, p.cursor < f.head)
+	return web.Encoded{opening, p.records, []byte(`],"sessions":[`), p.sessions, []byte("]}\n")}, err
+}
+
+func parseQuery(c *web.Call) (url.Values, error) {
+	query, err := url.ParseQuery(c.URL.RawQuery)
+	if err != nil {
+		return nil, malformed("the query is malformed") // the part that was dropped may name a team
+	}
+	return query, nil
+}
+
+func parsePull(c *web.Call) (request pullRequest, err error) {
+	query, err := parseQuery(c)
+	if err != nil {
+		return request, err
+	}
+	if request.name, err = feedFor(c.Principal, query.Get("project"), query.Get("team"), query.Has("team")); err != nil {
+		return request, err
+	}
+	if request.since, err = strconv.ParseInt(cmp.Or(query.Get("since"), "0"), 10, 64); err != nil || request.since < 0 {
+		return request, malformed("since must be 0, or a cursor that this feed gave")
+	}
+	limit, limitErr := clamped(query, "limit", maxEvents, 1, maxEvents)
+	wait, err := clamped(query, "wait", 0, 0, maxWaitSeconds)
+	request.limit, request.wait = int64(limit), time.Duration(wait*float64(time.Second))
+	return request, cmp.Or(limitErr, err)
+}
+
+func clamped(query url.Values, name string, usual, least, most float64) (float64, error) {
+	if query.Get(name) == "" {
+		return usual, nil
+	}
+	number, err := strconv.ParseFloat(query.Get(name), 64)
+	if err != nil || math.IsNaN(number) {
+		return 0, malformed("%s must be a number", name)
+	}
+	return min(max(number, least), most), nil
+}
+
+func (s *Server) find(ctx context.Context, name feedName) (f feed, err error) {
+	err = s.db.QueryRowContext(ctx, `SELECT id, head FROM session_feeds WHERE owner = ? AND project = ?`, name.owner, name.project).Scan(&f.id, &f.head)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = nil
+	}
+	return f, err
+}
+
+// sharedPage reads once for all the polls that one push has woken.
+func (s *Server) sharedPage(c *web.Call, feed, since, through int64) (page, error) {
+	if err := c.Reserve(maxPageBytes); err != nil {
+		return page{}, err
+	}
+	read, err, _ := s.pages.Do(fmt.Sprint(feed, since, through), func() (any, error) {
+		return s.readPage(context.WithoutCancel(c.Context()), feed, since, through)
+	})
+	return read.(page), err
+}
+
+func (s *Server) readPage(ctx context.Context, feed, since, through int64) (page, error) {
+	p := page{cursor: since}
+	rows, err := s.db.QueryContext(ctx, `SELECT record IS NULL, json FROM session_events WHERE feed = ? AND position > ? AND position <= ? ORDER BY position`, feed, since, through)
+	if err != nil {
+		return p, err
+	}
+	defer rows.Close()
+	var isMetadata bool
+	var encoded sql.RawBytes
+	for ; rows.Next(); p.cursor++ {
+		if err := rows.Scan(&isMetadata, &encoded); err != nil {
+			return p, err
+		}
+		if p.cursor > since && len(p.records)+len(p.sessions)+len(encoded) > maxPageBytes {
+			break
+		}
+		list := &p.records
+		if isMetadata {
+			list = &p.sessions
+		}
+		if len(*list) > 0 {
+			*list = append(*list, ',')
+		}
+		*list = append(*list, encoded...)
+	}
+	return p, rows.Err()
+}

@@ -1,0 +1,104 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"net/http"
+
+	"github.com/coffer-sync/coffer/bridge/internal/web"
+	"github.com/coffer-sync/coffer/internal/sqlite"
+)
+
+type pushAnswer struct {
+	Cursor   int64 `json:"cursor"`
+	Accepted int   `json:"accepted"`
+}
+
+func (s *Server) push(c *web.Call) (any, error) {
+	fields, _ := c.JSON.Fields("project", "team", "records", "sessions")
+	project, _ := fields["project"].Text()
+	team, _ := fields["team"].Text()
+	name, err := feedFor(c.Principal, project, team, !fields["team"].IsNull())
+	if err != nil {
+		return nil, err
+	}
+	records, recordsErr := parseEvents("records", fields["records"], parseRecord, "a session and an id of 1 to 1024 bytes, a device, the numbers seq and at, and a body")
+	sessions, err := parseEvents("sessions", fields["sessions"], parseMetadata, "an id of 1 to 1024 bytes, and the numbers gen and updatedAt; deleted is true or false")
+	if err := cmp.Or(recordsErr, err); err != nil {
+		return nil, err
+	}
+	if err := s.writer.Acquire(c.Context(), 1); err != nil {
+		return nil, err
+	}
+	defer s.writer.Release(1)
+	// A client that leaves during the commit must not leave it open whether there is news.
+	ctx := context.WithoutCancel(c.Context())
+	var answer pushAnswer
+	err = sqlite.InTx(ctx, s.db, func(tx *sql.Tx) (err error) {
+		answer, err = s.appendEvents(ctx, tx, name, append(records, sessions...))
+		return err
+	})
+	if err == nil && answer.Accepted > 0 {
+		s.waiters.wake(name)
+	}
+	return answer, err
+}
+
+func (s *Server) appendEvents(ctx context.Context, tx *sql.Tx, name feedName, events []event) (answer pushAnswer, err error) {
+	var feed, bytes int64
+	const open = `INSERT INTO session_feeds (owner, project) VALUES (?, ?) ON CONFLICT DO UPDATE SET head = head RETURNING id, head`
+	if err := tx.QueryRowContext(ctx, open, name.owner, name.project).Scan(&feed, &answer.Cursor); err != nil {
+		return answer, err
+	}
+	insert, err := tx.PrepareContext(ctx, `INSERT INTO session_events VALUES (?, ?, ?, ?, ?) ON CONFLICT (feed, session, record) DO NOTHING`)
+	if err != nil {
+		return answer, err
+	}
+	defer insert.Close()
+	for _, e := range events {
+		isNew, err := supersedes(ctx, tx, feed, e)
+		if isNew {
+			isNew, err = changedRow(insert.ExecContext(ctx, feed, answer.Cursor+1, e.session, e.record, e.json))
+		}
+		if err != nil {
+			return answer, err
+		} else if isNew {
+			answer.Cursor, answer.Accepted, bytes = answer.Cursor+1, answer.Accepted+1, bytes+int64(len(e.json))
+		}
+	}
+	if answer.Accepted == 0 {
+		return answer, nil
+	}
+	if _, err := tx.ExecContext(ctx, `UPDATE session_feeds SET head = ?, bytes = bytes + ? WHERE id = ?`, answer.Cursor, bytes, feed); err != nil {
+		return answer, err
+	}
+	return answer, s.checkCapacity(ctx, tx, name.owner)
+}
+
+// supersedes lets the last writer of a session's metadata win. It holds for any record.
+func supersedes(ctx context.Context, tx *sql.Tx, feed int64, e event) (bool, error) {
+	if e.record != nil {
+		return true, nil
+	}
+	return changedRow(tx.ExecContext(ctx, `INSERT INTO session_latest VALUES (?1, ?2, ?3, ?4)
+		ON CONFLICT DO UPDATE SET gen = ?3, updated_at = ?4 WHERE (?3, ?4) > (gen, updated_at)`, feed, e.session, e.gen, e.updatedAt))
+}
+
+func changedRow(result sql.Result, err error) (bool, error) {
+	if err != nil {
+		return false, err
+	}
+	rows, err := result.RowsAffected()
+	return rows > 0, err
+}
+
+func (s *Server) checkCapacity(ctx context.Context, tx *sql.Tx, owner string) error {
+	var used int64
+	err := tx.QueryRowContext(ctx, `SELECT sum(bytes) FROM session_feeds WHERE owner = ?`, owner).Scan(&used)
+	if err == nil && used > s.capacity {
+		// A client keeps what a server's fault refuses, and sends it again.
+		return web.Refuse(http.StatusInsufficientStorage, "", "these feeds are full; ask whoever runs the server to raise --capacity-mb")
+	}
+	return err
+}

@@ -1,0 +1,82 @@
+package session
+
+import (
+	"sync"
+	"time"
+
+	"github.com/coffer-sync/coffer/bridge/internal/web"
+)
+
+// maxWaiting bounds the long polls of one account.
+const maxWaiting = 1000
+
+// await returns the feed once it has news, the wait is over or the server stops. It holds no connection to the database meanwhile.
+func (s *Server) await(c *web.Call, request pullRequest) (feed, error) {
+	news := make(chan struct{}, 1)
+	if !s.waiters.join(c.Account, request.name, news) {
+		return feed{}, web.TooMany(1)
+	}
+	defer s.waiters.leave(c.Account, request.name, news)
+	timeout := time.After(request.wait)
+	for {
+		// Looking after joining misses no push.
+		f, err := s.find(c.Context(), request.name)
+		if err != nil {
+			return f, err
+		} else if f.head > request.since {
+			return f, c.Reauthenticate()
+		}
+		select {
+		case <-news:
+			continue
+		case <-timeout:
+		case <-c.Stopping():
+		case <-c.Context().Done():
+		}
+		return f, nil
+	}
+}
+
+// waiters are the long polls under way.
+type waiters struct {
+	mu        sync.Mutex
+	byFeed    map[feedName]map[chan struct{}]bool
+	byAccount map[string]int
+}
+
+func (w *waiters) join(account string, name feedName, news chan struct{}) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.byFeed == nil {
+		w.byFeed, w.byAccount = map[feedName]map[chan struct{}]bool{}, map[string]int{}
+	}
+	if w.byAccount[account] >= maxWaiting {
+		return false
+	}
+	if w.byFeed[name] == nil {
+		w.byFeed[name] = map[chan struct{}]bool{}
+	}
+	w.byFeed[name][news] = true
+	w.byAccount[account]++
+	return true
+}
+
+func (w *waiters) leave(account string, name feedName, news chan struct{}) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.byAccount[account]--
+	if delete(w.byFeed[name], news); len(w.byFeed[name]) == 0 {
+		delete(w.byFeed, name)
+	}
+}
+
+func (w *waiters) wake(name feedName) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for news := range w.byFeed[name] {
+		select {
+		case news <- struct{}{}:
+		default: // it has yet to look at the last news
+		}
+	}
+}

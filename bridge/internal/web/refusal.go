@@ -1,0 +1,57 @@
+package web
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+
+	"github.com/coffer-sync/coffer/bridge/internal/accounts"
+)
+
+// Refusal is an error that a client may hear.
+type Refusal struct {
+	Status int
+	// Code is the protocol's name for it. The Gate's own refusals have none.
+	Code    string
+	Message string
+	// RetryAfter is in seconds.
+	RetryAfter int
+}
+
+func (r *Refusal) Error() string { return r.Message }
+
+// Refuse makes a Refusal.
+func Refuse(status int, code, format string, args ...any) *Refusal {
+	return &Refusal{Status: status, Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// TooMany asks a client to come back later.
+func TooMany(seconds int) *Refusal {
+	return &Refusal{Status: http.StatusTooManyRequests, Message: "this account is sending too many requests", RetryAfter: seconds}
+}
+
+// refusalFor takes whatever it does not know for a fault of the server, whose cause is for the log alone.
+func refusalFor(err error, route Route) Refusal {
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		return *refusal
+	}
+	switch {
+	case errors.Is(err, accounts.ErrUnauthenticated):
+		return Refusal{Status: http.StatusUnauthorized, Message: "the token is missing, wrong or revoked"}
+	case errors.Is(err, ErrTooLarge):
+		return *Refuse(http.StatusRequestEntityTooLarge, "", "a request to this route may have at most %d bytes", route.MaxBody)
+	}
+	return Refusal{Status: http.StatusInternalServerError, Message: "the server could not finish this request; its log says why"}
+}
+
+func (r Refusal) setHeaders(header http.Header, route Route) {
+	switch {
+	case r.Status == http.StatusUnauthorized:
+		header.Set("WWW-Authenticate", "Bearer")
+	case r.Status == http.StatusMethodNotAllowed:
+		header.Set("Allow", route.Method)
+	case r.RetryAfter > 0:
+		header.Set("Retry-After", strconv.Itoa(r.RetryAfter))
+	}
+}
