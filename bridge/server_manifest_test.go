@@ -95,4 +95,8 @@ func TestFileOutOfSightIsNeitherBuriedNorAbsent(t *testing.T) {
 	p.remove("knowledge/000")
 	p.link("knowledge/000", "knowledge/001")
 	lacks("9", "unreadable-file")
+
+	p.remove("knowledge/000")
+	p.write("knowledge/.cofferignore", "000")
+	p.manifest().is(200, "entries.0.deleted", "true", "complete", "true")
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/coffer-sync/coffer/engine/internal/run"
 	"github.com/coffer-sync/coffer/engine/internal/state"
 	"github.com/coffer-sync/coffer/internal/livetree"
+	"github.com/coffer-sync/coffer/workspace"
 )
 
 type (
@@ -60,11 +61,16 @@ func (v *Vault) WithFiles(ctx context.Context, opts FilesOptions, work func(*Fil
 		if repo.Close(); err != nil {
 			return err
 		}
-		view := files.NewView(scanned, v.replaced(), v.opts.Now(), fingerprints)
+		// Said beforehand, or a kill would leave the tree looking unmounted.
+		view := files.NewView(scanned, v.replaced(), v.opts.Now(), fingerprints, func(tree string) error {
+			census[tree], before[tree] = files.Census{}, files.Census{}
+			return errors.Join(censusRecord.Save(ctx, v.state, census), v.noteRemoved(ctx, tree))
+		})
 		workErr := work(view)
 		ctx := context.WithoutCancel(ctx) // what was written must be accounted for
 		if view.Changed() {
-			err = errors.Join(v.recount(ctx, view, scanned, census), v.reconcileAndWarn(ctx))
+			recount(view, scanned, census)
+			err = v.reconcileAndWarn(ctx)
 		}
 		if !maps.Equal(before, census) {
 			err = errors.Join(err, censusRecord.Save(ctx, v.state, census))
@@ -104,31 +110,42 @@ func (v *Vault) scanTrees(ctx context.Context, opts FilesOptions, census map[str
 	return scanned, nil
 }
 
-// recount keeps a tree that a bridge has emptied from looking unmounted.
-func (v *Vault) recount(ctx context.Context, view *Files, scanned []files.Tree, census map[string]files.Census) (err error) {
+func recount(view *Files, scanned []files.Tree, census map[string]files.Census) {
 	for _, tree := range scanned {
-		if tree.Held {
-			continue
+		if !tree.Held {
+			census[tree.Name] = files.Census{Files: len(view.Under(tree.Name))}
 		}
-		left := len(view.Under(tree.Name))
-		if census[tree.Name] = (files.Census{Files: left}); left == 0 && tree.Scan.Files > 0 {
-			err = errors.Join(err, v.noteRemoved(ctx, tree.Name))
+	}
+}
+
+// lowerCensus lets the bridges follow a run, which has a surer test, in deleting files.
+func (v *Vault) lowerCensus(ctx context.Context, repo *workspace.Repo, result run.Result) error {
+	census, err := censusRecord.Load(ctx, v.state, nil)
+	for tree := range census {
+		deletes := func(c workspace.Change) bool { return !c.To.Exists() && area.Within(c.Path, tree) }
+		if err == nil && (slices.ContainsFunc(result.Sent, deletes) || slices.ContainsFunc(result.Received, deletes)) {
+			err = v.lowerToHead(ctx, repo, tree)
 		}
 	}
 	return err
 }
 
-// forgetCensus lets the bridges follow a run, which has a surer test, in deleting files.
-func (v *Vault) forgetCensus(ctx context.Context, result run.Result) error {
-	census, err := censusRecord.Load(ctx, v.state, nil)
-	counted := len(census)
-	for _, change := range slices.Concat(result.Sent, result.Received) {
-		if !change.To.Exists() {
-			maps.DeleteFunc(census, func(tree string, _ files.Census) bool { return area.Within(change.Path, tree) })
-		}
-	}
-	if err != nil || len(census) == counted {
+func (v *Vault) lowerToHead(ctx context.Context, repo *workspace.Repo, tree string) error {
+	position, err := v.state.Position(ctx)
+	if err != nil {
 		return err
 	}
-	return censusRecord.Save(ctx, v.state, census)
+	head, err := repo.TreeOf(position.Head)
+	if err != nil {
+		return err
+	}
+	left, err := repo.Files(head, tree)
+	if err != nil {
+		return err
+	}
+	_, err = censusRecord.Update(ctx, v.state, map[string]files.Census{}, func(census *map[string]files.Census) error {
+		(*census)[tree] = files.Census{Files: min((*census)[tree].Files, len(left))}
+		return nil
+	})
+	return err
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/coffer-sync/coffer/engine/internal/area"
+	"github.com/coffer-sync/coffer/engine/internal/files"
 	"github.com/coffer-sync/coffer/engine/internal/merge"
 	"github.com/coffer-sync/coffer/engine/internal/run"
 	"github.com/coffer-sync/coffer/internal/fault"
@@ -94,6 +95,12 @@ func (v *Vault) sync(ctx context.Context, req request) (_ *Report, err error) {
 	config, err := v.Config(ctx)
 	if err != nil {
 		return nil, err
+	}
+	// A vault that only bridges reach has no other way to let a held tree go.
+	if req.ConfirmDeletes && !req.DryRun {
+		if err := censusRecord.Save(ctx, v.state, map[string]files.Census{}); err != nil {
+			return nil, err
+		}
 	}
 	if err := config.checkReady(); err != nil {
 		return nil, err
@@ -184,7 +191,7 @@ func (v *Vault) pass(ctx context.Context, repo *workspace.Repo, config Config, r
 		req.amend = nil
 	}
 	if !req.DryRun {
-		err = cmp.Or(err, v.noteMachines(ctx, seen), v.forgetCensus(ctx, result))
+		err = cmp.Or(err, v.noteMachines(ctx, seen), v.lowerCensus(ctx, repo, result))
 	}
 	return result, err
 }

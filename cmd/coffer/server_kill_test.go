@@ -145,7 +145,7 @@ func (s *servedPeer) expectAtomic(old, interrupted int, mustBeNew bool) (isNew b
 // expectApplied wants each file whole, and in the trash whatever was replaced.
 func (s *servedPeer) expectApplied(old, interrupted int, mustBeNew bool) {
 	manifest := s.post("/api/brain/sync", `{"action":"manifest"}`)
-	stale, fresh, kept := s.countOnDisk(".txt", old), s.countOnDisk(".txt", interrupted), s.countFiles("replaced/memory/notes/user/?.txt/[0-9]*", old)
+	stale, fresh, kept := s.countOnDisk(".txt", old), s.countOnDisk(".txt", interrupted), s.countFiles("replaced/*/memory/notes/user/?.txt", old)
 	if stale+fresh != filesPerWrite || mustBeNew && stale > 0 || kept < fresh || !manifest.Get("complete").Bool() || strings.Contains(manifest.Raw, "deleted") {
 		s.t.Fatalf("%d files are old, %d new and %d in the trash, and the manifest is %s", stale, fresh, kept, manifest.Raw)
 	}

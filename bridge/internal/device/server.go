@@ -89,7 +89,7 @@ func New(db *sql.DB, set *vaults.Set, now func() time.Time) *Server {
 // Routes holds the protocol's one route.
 func (s *Server) Routes() []web.Route {
 	protocol := web.Protocol{Name: "device-sync", Word: word}
-	return []web.Route{{Protocol: protocol, Method: http.MethodPost, Path: "/api/brain/sync", MaxBody: maxRequestBytes, Answer: s.answer}}
+	return []web.Route{{Protocol: protocol, Method: http.MethodPost, Path: "/api/brain/sync", MaxBody: maxRequestBytes, LargeAnswer: true, Answer: s.answer}}
 }
 
 func word(r web.Refusal) (int, any) {

@@ -115,7 +115,7 @@ func (v *visit) listMissing(s *survey, view *engine.Files, before map[string]kno
 		if _, exists := view.Find(name); exists {
 			continue
 		}
-		switch hidden := view.Hidden(name) != ""; {
+		switch hidden := v.isOutOfSight(view, name); {
 		case hidden && !old.Deleted && !explained:
 			s.lacks(unreadableFile)
 		case hidden:
@@ -126,6 +126,16 @@ func (v *visit) listMissing(s *survey, view *engine.Files, before map[string]kno
 			s.entries, s.news = append(s.entries, tombstone), append(s.news, known{entry: tombstone})
 		}
 	}
+}
+
+// isOutOfSight is false for an ignored file that has since been removed, which would keep manifests incomplete for good.
+func (v *visit) isOutOfSight(view *engine.Files, name string) bool {
+	reason := view.Hidden(name)
+	if reason != string(livetree.Ignored) {
+		return reason != ""
+	}
+	_, err := os.Lstat(filepath.Join(v.vault.Dir(), filepath.FromSlash(name)))
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
 func (v *visit) listGaps(s *survey, view *engine.Files, files []engine.File) {

@@ -16,7 +16,7 @@ func (s *Server) commit(c *web.Call) (answer any, err error) {
 		return nil, err
 	}
 	etag, isText := r.fields["etag"].Text()
-	if !isText && r.fields["etag"].Raw() != "null" {
+	if (!isText || etag == "") && r.fields["etag"].Raw() != "null" {
 		return nil, refuse("invalid_body", "etag must be a snapshot's, or null")
 	}
 	changes, err := parseChanges(r.fields["changes"])

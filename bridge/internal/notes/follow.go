@@ -44,6 +44,9 @@ func (s *scope) departures(owed map[string]bool) (news []entry) {
 			news = append(news, s.tombstone(id))
 		case gone && !e.listed(), e.deletedAt != 0 && e.deletedAt < expired:
 			news = append(news, entry{id: id})
+		case gone && e.refused != "":
+			e.refused = ""
+			news = append(news, e)
 		}
 	}
 	return news

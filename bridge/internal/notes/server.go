@@ -70,7 +70,7 @@ func New(db *sql.DB, set *vaults.Set, now func() time.Time, log *slog.Logger) *S
 func (s *Server) Routes() []web.Route {
 	route := func(name string, answer func(*web.Call) (any, error)) web.Route {
 		protocol := web.Protocol{Name: "memory-sync", Strict: true, Word: word}
-		return web.Route{Protocol: protocol, Method: http.MethodPost, Path: "/v1/memory/" + name, MaxBody: maxRequestBytes, Answer: answer}
+		return web.Route{Protocol: protocol, Method: http.MethodPost, Path: "/v1/memory/" + name, MaxBody: maxRequestBytes, LargeAnswer: name != "identity", Answer: answer}
 	}
 	return []web.Route{route("identity", identity), route("snapshot", s.snapshot), route("commit", s.commit)}
 }

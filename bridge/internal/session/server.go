@@ -69,6 +69,7 @@ func (s *Server) Routes() []web.Route {
 		{Protocol: protocol, Method: http.MethodPost, Path: "/v1/push", MaxBody: maxPushBytes, Answer: s.push},
 		{Protocol: protocol, Method: http.MethodGet, Path: "/v1/pull", Answer: s.pull},
 		{Protocol: protocol, Path: "/v1/", Answer: unknownRoute},
+		{Protocol: protocol, Path: "/", Public: true, Answer: unknownRoute},
 	}
 }
 

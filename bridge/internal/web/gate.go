@@ -16,6 +16,9 @@ import (
 // accountBytes bounds the bodies and pages that one account has in memory. Further requests wait their turn.
 const accountBytes = 24 << 20
 
+// largeAnswers is how many of those one account may have on their way.
+const largeAnswers = 3
+
 // Protocol is what a protocol's routes have in common.
 type Protocol struct {
 	Name string
@@ -35,7 +38,9 @@ type Route struct {
 	// Public is set if it needs no token.
 	Public  bool
 	MaxBody int64
-	Answer  func(*Call) (any, error)
+	// LargeAnswer has a POST reserve room for its answer too.
+	LargeAnswer bool
+	Answer      func(*Call) (any, error)
 }
 
 // Gate does for every route what comes before and after its answer.
@@ -71,7 +76,7 @@ func (g *Gate) serve(w http.ResponseWriter, r *http.Request, route Route) {
 	var answer any
 	err := c.admit(route)
 	if err == nil && route.Method == http.MethodPost {
-		err = c.readJSON(w, route.MaxBody)
+		err = c.readJSON(w, route)
 	}
 	if err == nil {
 		answer, err = route.Answer(c)
@@ -112,10 +117,13 @@ func (c *Call) admit(route Route) (err error) {
 	return nil
 }
 
-func (c *Call) readJSON(w http.ResponseWriter, limit int64) error {
-	expected := c.ContentLength
+func (c *Call) readJSON(w http.ResponseWriter, route Route) error {
+	expected, limit := c.ContentLength, route.MaxBody
 	if expected < 0 {
 		expected = limit
+	}
+	if route.LargeAnswer {
+		expected = max(expected, accountBytes/largeAnswers)
 	}
 	if err := c.Reserve(expected); err != nil {
 		return err

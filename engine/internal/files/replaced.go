@@ -3,12 +3,14 @@ package files
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/coffer-sync/coffer/internal/githash"
@@ -16,7 +18,8 @@ import (
 )
 
 // Replaced is the folder that keeps what bridges have replaced or removed. A version of
-// knowledge/a.md is the plain file knowledge/a.md/TIME-ID in it.
+// knowledge/a.md is the plain file ID-TIME/knowledge/a.md in it. Each write has its own folder,
+// so names from different times cannot clash.
 type Replaced string
 
 // Kept is one version in a Replaced folder.
@@ -28,21 +31,49 @@ type Kept struct {
 	File string `json:"file"`
 }
 
-const (
-	keptTime     = "20060102T150405.000Z"
-	keptIDLength = 8
-)
+const keptTime = "20060102T150405Z"
+
+// write is the folder of one write. They are numbered, because a clock may stand still or go back.
+type write struct {
+	name   string
+	number int
+	at     time.Time
+}
+
+// writes lists the newest first.
+func (r Replaced) writes() (writes []write, err error) {
+	folders, err := os.ReadDir(string(r))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, folder := range folders {
+		id, stamp, _ := strings.Cut(folder.Name(), "-")
+		number, _ := strconv.Atoi(id)
+		if at, err := time.Parse(keptTime, stamp); err == nil {
+			writes = append(writes, write{folder.Name(), number, at})
+		}
+	}
+	slices.SortFunc(writes, func(a, b write) int { return b.number - a.number })
+	return writes, err
+}
 
 // keep copies files before they are written over, and returns by path those that it could not.
 func (v *View) keep(files []File) (failed map[string]error, err error) {
+	if len(files) == 0 {
+		return nil, nil
+	}
+	earlier, err := v.replaced.writes()
+	if err != nil {
+		return nil, err
+	}
+	folder := fmt.Sprintf("%06d-%s", append(earlier, write{})[0].number+1, v.now.UTC().Format(keptTime))
 	batch := (&livetree.Tree{Root: string(v.replaced)}).NewBatch()
 	defer batch.Abort()
 	failed = map[string]error{}
 	for _, file := range files {
 		opened, _, err := v.open(file)
 		if err == nil {
-			name := v.now.UTC().Format(keptTime) + "-" + file.Version[:keptIDLength]
-			err = batch.Write(file.Path+"/"+name, githash.Entry{}, file.entry, file.Size, opened)
+			err = batch.Write(folder+"/"+file.Path, githash.Entry{}, file.entry, file.Size, opened)
 			opened.Close()
 		}
 		if err != nil {
@@ -51,7 +82,7 @@ func (v *View) keep(files []File) (failed map[string]error, err error) {
 	}
 	late, err := batch.Commit()
 	for name, failure := range late {
-		failed[path.Dir(name)] = failure
+		failed[strings.TrimPrefix(name, folder+"/")] = failure
 	}
 	return failed, err
 }
@@ -59,19 +90,19 @@ func (v *View) keep(files []File) (failed map[string]error, err error) {
 // List returns the versions of a file, or of the files in a folder, newest first.
 func (r Replaced) List(within string) ([]Kept, error) {
 	versions := []Kept{}
-	err := fs.WalkDir(os.DirFS(string(r)), cmp.Or(within, "."), func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
+	writes, err := r.writes()
+	for _, w := range writes {
+		root := filepath.Join(string(r), w.name)
+		err = errors.Join(err, fs.WalkDir(os.DirFS(root), cmp.Or(within, "."), func(name string, entry fs.DirEntry, err error) error {
+			if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+				return nil
+			}
+			// What a killed write left behind is not a whole version.
+			if _, whole := livetree.CheckPath(name); err == nil && whole && !entry.IsDir() {
+				versions = append(versions, Kept{name, strconv.Itoa(w.number), w.at, filepath.Join(root, filepath.FromSlash(name))})
+			}
 			return err
-		}
-		stamp, id, _ := strings.Cut(entry.Name(), "-")
-		if at, err := time.Parse(keptTime, stamp); err == nil {
-			versions = append(versions, Kept{path.Dir(name), id, at, filepath.Join(string(r), filepath.FromSlash(name))})
-		}
-		return nil
-	})
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
+		}))
 	}
-	slices.SortStableFunc(versions, func(a, b Kept) int { return b.At.Compare(a.At) })
 	return versions, err
 }

@@ -41,12 +41,14 @@ type View struct {
 	replaced        Replaced
 	now             time.Time
 	keyFingerprints []string
+	emptying        func(tree string) error
 	changed         bool
 }
 
-// NewView lists what the scans found. The trees come in the order of their names.
-func NewView(trees []Tree, replaced Replaced, now time.Time, keyFingerprints []string) *View {
-	v := &View{trees: trees, replaced: replaced, now: now, keyFingerprints: keyFingerprints}
+// NewView lists what the scans found. The trees come in the order of their names. A write
+// calls emptying before it takes the last file out of one.
+func NewView(trees []Tree, replaced Replaced, now time.Time, keyFingerprints []string, emptying func(tree string) error) *View {
+	v := &View{trees: trees, replaced: replaced, now: now, keyFingerprints: keyFingerprints, emptying: emptying}
 	for _, tree := range trees {
 		if !tree.Held {
 			v.list(tree.Name, tree.Scan.Root)

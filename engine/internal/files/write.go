@@ -86,6 +86,11 @@ func (w writer) applyIn(ctx context.Context, tree Tree, edits []Edit) error {
 	batch := tree.Live.NewBatch()
 	defer batch.Abort()
 	prefix := tree.Name + "/"
+	if removals := len(slices.DeleteFunc(slices.Clone(edits), func(e Edit) bool { return !e.removes() })); removals > 0 && removals >= len(w.Under(tree.Name)) {
+		if err := w.emptying(tree.Name); err != nil {
+			return err
+		}
+	}
 	for _, edit := range edits {
 		if old, exists := w.Find(edit.Path); edit.removes() && exists {
 			w.note(File{Path: edit.Path}, batch.Remove(edit.Path[len(prefix):], old.entry))
