@@ -3,6 +3,8 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"testing"
 	"time"
 
@@ -19,11 +21,18 @@ func TestMain(m *testing.M) {
 	}})
 }
 
+// concurrentScripts are all that -short runs: those in which the race detector has most to find.
+var concurrentScripts = regexp.MustCompile(`daemon|gateway|race|during|at_once|take_turns|over_http`)
+
 // TestScripts runs the scripts in testdata/script. They add the sets of commands
 // named below to testscript's own.
 func TestScripts(t *testing.T) {
+	scripts, _ := filepath.Glob(filepath.Join(projectRoot, "testdata", "script", "*.txtar")) // the pattern is well formed
+	if testing.Short() {
+		scripts = slices.DeleteFunc(scripts, func(path string) bool { return !concurrentScripts.MatchString(filepath.Base(path)) })
+	}
 	testscript.Run(t, testscript.Params{
-		Dir:                 filepath.Join("..", "..", "testdata", "script"),
+		Files:               scripts,
 		RequireExplicitExec: true,
 		RequireUniqueNames:  true,
 		Cmds:                scriptCommands(machineCommands, fileCommands, remoteCommands, sampleCommands, agentCommands, gatewayCommands, daemonCommands, serviceCommands, manualCommands, bridgeCommands),

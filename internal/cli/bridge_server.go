@@ -86,7 +86,7 @@ func onServer(run func(*call, *bridge.Server) error) func(*call) error {
 }
 
 // serverAccount does not take an empty argument, as from an unset variable, for the owner.
-func (c *call) serverAccount() string { return either(len(c.args) == 0, bridge.OwnerAccount, c.arg(0)) }
+func (c *call) serverAccount() string { return either(len(c.args) == 0, bridge.OwnerAccount, c.optionalArg()) }
 
 func confirmServerPurge(c *call, server *bridge.Server) error {
 	purge, err := server.PendingPurge(c.ctx, c.serverAccount())
@@ -123,7 +123,7 @@ func createServerToken(c *call, server *bridge.Server) error {
 }
 
 func listServerTokens(c *call, server *bridge.Server) error {
-	tokens, err := server.Tokens(c.ctx, c.arg(0))
+	tokens, err := server.Tokens(c.ctx, c.optionalArg())
 	if err != nil {
 		return err
 	}
@@ -141,7 +141,7 @@ func revokeServerTokens(c *call, server *bridge.Server) error {
 	if id == "" && c.flags.IsSet("id") {
 		return usageError(c.path, "--id is empty")
 	}
-	revoked, err := server.RevokeTokens(c.ctx, either(id == "", c.serverAccount(), c.arg(0)), id)
+	revoked, err := server.RevokeTokens(c.ctx, either(id == "", c.serverAccount(), c.optionalArg()), id)
 	if err != nil {
 		return err
 	}

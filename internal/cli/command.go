@@ -168,10 +168,10 @@ func usageError(path, format string, args ...any) error {
 	return fault.New(fault.Usage, "%s", redact(fmt.Sprintf(format, args...))).WithHint("see: %s --help", path)
 }
 
-// arg returns a positional argument, or nothing if it was left out.
-func (c *call) arg(i int) string {
-	if i < len(c.args) {
-		return c.args[i]
+// optionalArg returns the first positional argument, or nothing if it was left out.
+func (c *call) optionalArg() string {
+	if len(c.args) > 0 {
+		return c.args[0]
 	}
 	return ""
 }

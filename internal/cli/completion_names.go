@@ -73,7 +73,7 @@ func namesOf[T any](list []T, name func(T) string) (names []string) {
 // resources gives the names of one kind, or the refs of all.
 func (n vaultNames) resources(kind resources.Kind) []string {
 	list, _ := n.vault.Resources(n.ctx, kind)
-	return namesOf(list, func(r resources.Resource) string { return either(kind == "", r.Ref.String(), r.Name) })
+	return namesOf(list, func(r resources.Resource) string { return either(kind == "", r.String(), r.Name) })
 }
 
 func (n vaultNames) credentials() []string {

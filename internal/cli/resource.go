@@ -92,7 +92,7 @@ func (c *call) suggestSync() {
 }
 
 func listResources(c *call) error {
-	kind := resources.Kind(c.arg(0))
+	kind := resources.Kind(c.optionalArg())
 	if err := kind.Check(); err != nil && kind != "" {
 		return fault.New(fault.Usage, "%w", err).WithHint("list every kind: coffer resource list")
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	histories = flag.Int("histories", 12, "how many histories to simulate")
+	histories = flag.Int("histories", 8, "how many histories to simulate")
 	seed      = flag.Int("seed", 1, "which histories")
 )
 

@@ -138,7 +138,7 @@ func (v *visit) settle(ctx context.Context, op *operation, answer outcome, failu
 		op.Confirmation = refusal.Confirmation
 		return errors.Join(failure, saveRecord(ctx, v.db, journalRecord, op))
 	case refused && !remote.IsPassing(failure) && refusal.Status != http.StatusUnauthorized:
-		return errors.Join(failure, dropRecord(ctx, v.db, journalRecord))
+		return errors.Join(failure, clearJournal(ctx, v.db))
 	case failure != nil, op.route() == wire.SendUpload: // another operation always follows an upload, and takes its place
 		return failure
 	}
@@ -152,7 +152,7 @@ func (v *visit) settle(ctx context.Context, op *operation, answer outcome, failu
 				return err
 			}
 		}
-		return dropRecord(ctx, tx, journalRecord)
+		return clearJournal(ctx, tx)
 	})
 }
 
@@ -166,7 +166,7 @@ func (v *visit) recoverJournal(ctx context.Context) error {
 	switch status := remote.StatusOf(err); {
 	case errors.Is(err, remote.ErrAnswer), status == http.StatusInternalServerError:
 		// It may be the same for ever. The next run finds out from the objects what the server has.
-		return errors.Join(err, dropRecord(ctx, v.db, journalRecord))
+		return errors.Join(err, clearJournal(ctx, v.db))
 	case status == 0, status == http.StatusUnauthorized, remote.IsPassing(err), wire.CodeOf(err) == wire.ConfirmationRequired:
 		return err
 	}

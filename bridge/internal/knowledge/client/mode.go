@@ -88,7 +88,7 @@ func (c *Client) GoSynced(ctx context.Context, opts RunOptions) (report *Report,
 func (v *visit) resume(ctx context.Context) error {
 	err := v.recoverJournal(ctx)
 	if refusal, ok := errors.AsType[*wire.Refusal](err); ok && refusal.Confirmation != nil {
-		err = dropRecord(ctx, v.db, journalRecord) // the person has changed their mind
+		err = clearJournal(ctx, v.db) // the person has changed their mind
 	}
 	if err != nil {
 		return err

@@ -124,7 +124,7 @@ func (r *round) noteNeeds(ctx context.Context, snapshot object.ID) error {
 		return err
 	}
 	wanted, err := mapping.Wanted(r.input)
-	r.keep = append(pages, wanted...)
+	r.keep = slices.Concat(pages, wanted)
 	return err
 }
 

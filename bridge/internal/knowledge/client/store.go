@@ -73,8 +73,8 @@ func saveRecord(ctx context.Context, db sqlite.Querier, name string, value any) 
 	return err
 }
 
-func dropRecord(ctx context.Context, db sqlite.Querier, name string) error {
-	_, err := db.ExecContext(ctx, `DELETE FROM bridge_records WHERE name = ?`, name)
+func clearJournal(ctx context.Context, db sqlite.Querier) error {
+	_, err := db.ExecContext(ctx, `DELETE FROM bridge_records WHERE name = ?`, journalRecord)
 	return err
 }
 
@@ -111,7 +111,7 @@ func dropLinks(ctx context.Context, tx *sql.Tx, items []object.ItemID) error {
 func (c *connection) startOver(ctx context.Context, tx *sql.Tx, epoch string) error {
 	*c = connection{URL: c.URL, Credential: c.Credential, Only: c.Only, ClientID: c.ClientID, Epoch: epoch}
 	_, err := tx.ExecContext(ctx, `DELETE FROM bridge_links`)
-	return errors.Join(err, dropRecord(ctx, tx, journalRecord), saveRecord(ctx, tx, connectionRecord, c))
+	return errors.Join(err, clearJournal(ctx, tx), saveRecord(ctx, tx, connectionRecord, c))
 }
 
 // State is the first that applies of these.

@@ -85,11 +85,12 @@ func (v verifier) ground(ground entryfile.Ground) error {
 		return errors.New("only a server can resolve a reference")
 	case ground.Entry != "":
 		cited, err := v.parse(ground.Entry)
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		} else if strings.TrimSpace(ground.Quotation) == "" || !strings.Contains(cited.Content.Statement, ground.Quotation) {
+		case strings.TrimSpace(ground.Quotation) == "" || !strings.Contains(cited.Content.Statement, ground.Quotation):
 			return fmt.Errorf("the quotation is not in the statement of %s", ground.Entry)
-		} else if len(v.entry(ground.Entry)) > 0 {
+		case len(v.entry(ground.Entry)) > 0:
 			return fmt.Errorf("%s is not verified itself", ground.Entry)
 		}
 		return nil

@@ -86,11 +86,12 @@ func (g *Graph) CheckSpace(space Space) error {
 				return invalid("the folder of %s is not in the snapshot", item)
 			}
 			if directory, ok := revision.(*Directory); ok {
-				if !directory.wellNamed() {
+				switch {
+				case !directory.wellNamed():
 					return invalid("folder %s has an impossible name", item)
-				} else if folder == "" {
+				case folder == "":
 					roots[item] = true
-				} else if len(row.Heads) == 1 {
+				case len(row.Heads) == 1:
 					parents[item] = folder
 				}
 			}

@@ -64,7 +64,7 @@ func indexOf(parent object.ID, objects []object.Object) (index []object.Object) 
 	items, snapshot := object.Space{}, &object.Snapshot{}
 	for _, o := range objects {
 		if revision, ok := o.Body.(object.Revision); ok {
-			heads := append(items[itemOf(o)].Heads, o.ID)
+			heads := append(slices.Clone(items[itemOf(o)].Heads), o.ID)
 			slices.Sort(heads)
 			items[itemOf(o)] = object.Row{Kind: object.ItemKind(revision), Item: itemOf(o), Heads: heads}
 		}
