@@ -24,7 +24,6 @@ type Batch struct {
 	madeFolders []string        // as spelled on disk, parents first
 	madeRoot    bool
 	rescued     []string
-	early       earlyFlush
 }
 
 // stagedFile is a finished temporary file that waits beside its target.
@@ -140,9 +139,6 @@ func (b *Batch) stage(at *level, file stagedFile, size int64, content io.Reader)
 	}
 	b.staged = append(b.staged, file)
 	b.dirty[at.path] = true
-	if canSyncDisk && len(b.staged)%earlyFlushFiles == 0 {
-		b.early.start(b.tree.Root)
-	}
 	return nil
 }
 

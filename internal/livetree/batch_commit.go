@@ -37,7 +37,6 @@ func (b *Batch) Commit() (failed map[string]error, err error) {
 
 // Abort discards the written files; removals stay done. After Commit it does nothing.
 func (b *Batch) Abort() {
-	_ = b.early.wait() // what it failed to flush is discarded
 	for _, file := range b.staged {
 		b.discard(file)
 	}
@@ -95,8 +94,8 @@ func (b *Batch) swapInAfterChange(at *level, file stagedFile) error {
 // flushStaged makes the temporary files durable, so that a power cut cannot leave
 // an empty file in the place of a good one.
 func (b *Batch) flushStaged() error {
-	if err := b.early.wait(); err != nil || len(b.staged) == 0 {
-		return err
+	if len(b.staged) == 0 {
+		return nil
 	}
 	if canSyncDisk && len(b.staged) > bulkFlush {
 		return b.flushDisks(dir.syncDisk)
