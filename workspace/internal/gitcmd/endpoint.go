@@ -4,7 +4,6 @@ import (
 	"context"
 	"net"
 	"path/filepath"
-	"regexp"
 	"strings"
 )
 
@@ -14,13 +13,13 @@ type endpoint struct {
 	user, host, port string
 }
 
-var scpAuthority = regexp.MustCompile(`^(?:[^:\[]*\[[^\]]*\]|[^:]*)`)
+var scpAuthority = lazily(`^(?:[^:\[]*\[[^\]]*\]|[^:]*)`)
 
 // parseEndpoint reads a URL or an scp-like address.
 func parseEndpoint(address string) endpoint {
 	e := endpoint{ssh: true}
-	authority := scpAuthority.FindString(address)
-	if scheme := urlScheme.FindStringSubmatch(address); scheme != nil {
+	authority := scpAuthority().FindString(address)
+	if scheme := urlScheme().FindStringSubmatch(address); scheme != nil {
 		e.ssh = strings.Contains(scheme[1], "ssh")
 		authority, _, _ = strings.Cut(unescape(address[len(scheme[0]):]), "/")
 	}

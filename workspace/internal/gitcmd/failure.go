@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -25,15 +24,15 @@ type failure struct {
 const usageStatus = 129
 
 var (
-	quotedText = regexp.MustCompile(` '[^']*'`)
+	quotedText = lazily(` '[^']*'`)
 	// damage drags a connection down with it, so it is looked for before network trouble.
-	damage = regexp.MustCompile(`(?i)is corrupt|object file .* is empty|bad (?:tree )?object|inflate: |` +
+	damage = lazily(`(?i)is corrupt|object file .* is empty|bad (?:tree )?object|inflate: |` +
 		`unable to read (?:tree|sha1|[0-9a-f]{40})|could not read [0-9a-f]{40}|missing (?:blob|tree) object|` +
 		`packfile .* (?:cannot be accessed|does not match)|bad packed object|^fatal: not a git repository`)
 	// unwritable is this machine's disk, as the host's words are kept apart.
-	unwritable = regexp.MustCompile(`(?i)no space left|out of diskspace|disk quota exceeded|read-only file system|insufficient permission|` +
+	unwritable = lazily(`(?i)no space left|out of diskspace|disk quota exceeded|read-only file system|insufficient permission|` +
 		`unable to create (?:temporary file )?'': permission denied`)
-	hostDamage = regexp.MustCompile(`possible repository corruption on the remote side`)
+	hostDamage = lazily(`possible repository corruption on the remote side`)
 )
 
 // diagnose turns a failed exchange into an error for a person.
@@ -72,7 +71,7 @@ func (f failure) explain() *fault.Error {
 	if line := f.find(damage); line != "" {
 		return f.failed(quote(line)).WithHint("check this machine's disk and its free space, then sync again")
 	}
-	if slices.ContainsFunc(f.host, hostDamage.MatchString) {
+	if slices.ContainsFunc(f.host, hostDamage().MatchString) {
 		return f.failed("the remote repository is damaged: " + tellingLine(f.host)).WithHint("run `git fsck` in the remote repository")
 	}
 	if err := cmp.Or(f.rejected(), f.notReached()); err != nil {
@@ -87,10 +86,10 @@ func (f failure) explain() *fault.Error {
 
 // find returns the first of git's own lines that matches, leaving aside the
 // address and quoted names, where any words may occur.
-func (f failure) find(pattern *regexp.Regexp) string {
+func (f failure) find(pattern lazyPattern) string {
 	for _, line := range f.own {
 		words := strings.ReplaceAll(line, "'"+f.address+"'", "''") // it may hold a quote itself
-		if !strings.HasPrefix(line, "From ") && pattern.MatchString(quotedText.ReplaceAllString(words, " ''")) {
+		if !strings.HasPrefix(line, "From ") && pattern().MatchString(quotedText().ReplaceAllString(words, " ''")) {
 			return line
 		}
 	}

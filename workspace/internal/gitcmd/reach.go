@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,7 +12,7 @@ import (
 
 // symptom ties words of git, ssh or curl to a cause. In a hint, {ssh} stands for a command that tries the login.
 type symptom struct {
-	pattern *regexp.Regexp
+	pattern lazyPattern
 	reach   fault.Reach
 	cause   string
 	hint    string
@@ -27,41 +26,41 @@ const (
 )
 
 var (
-	noRepository = regexp.MustCompile(`(?i)repository (?:'' )?not found|does not appear to be a git repository|` +
+	noRepository = lazily(`(?i)repository (?:'' )?not found|does not appear to be a git repository|` +
 		`returned error: 404|repository not exported|is this a git repository\?|cannot find repository|push to create is not enabled`)
 	// hiddenProject is GitLab's answer over ssh, which it dresses up as the host's own words.
-	hiddenProject = regexp.MustCompile(`^(?:ERROR: )?The project you were looking for could not be found`)
+	hiddenProject = lazily(`^(?:ERROR: )?The project you were looking for could not be found`)
 )
 
 // symptoms are in order: a cause comes before what it leads to.
 var symptoms = []symptom{
-	{regexp.MustCompile(`REMOTE HOST IDENTIFICATION HAS CHANGED`), fault.ReachAuth,
+	{lazily(`REMOTE HOST IDENTIFICATION HAS CHANGED`), fault.ReachAuth,
 		"its ssh host key has changed", "run `{ssh}` for details, and ask the host's owner before you trust the new key"},
-	{regexp.MustCompile(`Host key verification failed`), fault.ReachAuth,
+	{lazily(`Host key verification failed`), fault.ReachAuth,
 		"its ssh host key is not known yet", "connect once by hand with `{ssh}`, and accept the key if its fingerprint is right"},
-	{regexp.MustCompile(`SSL certificate problem|certificate verification failed|SSL: .*certificate subject name`), fault.ReachNetwork,
+	{lazily(`SSL certificate problem|certificate verification failed|SSL: .*certificate subject name`), fault.ReachNetwork,
 		"its TLS certificate is not trusted", "check the address and this machine's clock; for a private authority, set git's http.sslCAInfo"},
-	{regexp.MustCompile(`Permission denied \(|Permission denied, please|Too many authentication failures`), fault.ReachAuth,
+	{lazily(`Permission denied \(|Permission denied, please|Too many authentication failures`), fault.ReachAuth,
 		"it accepted none of your ssh keys", sshLoginHint},
-	{regexp.MustCompile(`Permission to \S+ denied|marked as read.only`), fault.ReachAuth,
+	{lazily(`Permission to \S+ denied|marked as read.only`), fault.ReachAuth,
 		"your ssh key lacks access to the repository", "see whose key it is with `{ssh}`, and give that account write access"},
-	{regexp.MustCompile(`could not read (?:Username|Password)|terminal prompts disabled|Cannot prompt because|unable to get password`), fault.ReachAuth,
+	{lazily(`could not read (?:Username|Password)|terminal prompts disabled|Cannot prompt because|unable to get password`), fault.ReachAuth,
 		"it wants a login, and none is saved", httpLoginHint},
-	{regexp.MustCompile(`Authentication failed for|(?:returned error:|HTTP) 401`), fault.ReachAuth,
+	{lazily(`Authentication failed for|(?:returned error:|HTTP) 401`), fault.ReachAuth,
 		"it rejected the saved login", httpLoginHint},
-	{regexp.MustCompile(`(?:returned error:|HTTP) 403`), fault.ReachAuth,
+	{lazily(`(?:returned error:|HTTP) 403`), fault.ReachAuth,
 		"the saved login lacks access to the repository", httpLoginHint},
 	{noRepository, fault.ReachNotFound, "there is no such repository", notFoundHint},
-	{regexp.MustCompile(`Could not resolve (?:host|proxy)|unable to look up`), fault.ReachNetwork,
+	{lazily(`Could not resolve (?:host|proxy)|unable to look up`), fault.ReachNetwork,
 		"the host name cannot be resolved", networkHint},
-	{regexp.MustCompile(`(?:returned error:|HTTP) (?:408|429|5\d\d)`), fault.ReachNetwork,
+	{lazily(`(?:returned error:|HTTP) (?:408|429|5\d\d)`), fault.ReachNetwork,
 		"the server is busy or failing", "try again later"},
-	{regexp.MustCompile(`(?i)timed out|operation too slow|server \S+ not responding`), fault.ReachNetwork,
+	{lazily(`(?i)timed out|operation too slow|server \S+ not responding`), fault.ReachNetwork,
 		"the connection timed out", networkHint},
-	{regexp.MustCompile(`(?i)failed to connect|couldn't connect|connection refused|connect to host|unable to connect|` +
+	{lazily(`(?i)failed to connect|couldn't connect|connection refused|connect to host|unable to connect|` +
 		`network is (?:unreachable|down)|no route to host|CONNECT tunnel failed|from proxy after CONNECT`), fault.ReachNetwork,
 		"no connection could be made", networkHint},
-	{regexp.MustCompile(`(?i)empty reply from server|handshake\(\) failed|SSL_connect|connection (?:reset|closed)|` +
+	{lazily(`(?i)empty reply from server|handshake\(\) failed|SSL_connect|connection (?:reset|closed)|` +
 		`connection to \S+ closed|broken pipe|early EOF|unexpected disconnect|RPC failed; curl|(?:recv|send) failure`), fault.ReachNetwork,
 		"the connection was lost", networkHint},
 }
@@ -76,7 +75,7 @@ func (f failure) notReached() *fault.Error {
 			return f.unreachable(s.reach, s.cause, strings.ReplaceAll(s.hint, "{ssh}", parseEndpoint(f.target).sshTest()))
 		}
 	}
-	if slices.ContainsFunc(f.host, hiddenProject.MatchString) {
+	if slices.ContainsFunc(f.host, hiddenProject().MatchString) {
 		return f.unreachable(fault.ReachNotFound, "there is no such repository", notFoundHint)
 	}
 	return nil

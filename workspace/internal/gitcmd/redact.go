@@ -1,7 +1,6 @@
 package gitcmd
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 )
@@ -10,27 +9,27 @@ const mask = "***"
 
 var (
 	// loosePassword finds a password with an unescaped slash: what follows the colon is no port.
-	loosePassword = regexp.MustCompile(`(://)[^\s/:\[]*:(?:/|\d*[^\s/\d@])[^\s@]*@`)
-	urlUserinfo   = regexp.MustCompile(`([\w+]+://)([^\s/]*)(@)`)
-	scpUserinfo   = regexp.MustCompile(`(^|[\s'"])([^\s'"/@]+)(@[^\s/:@]+:)`)
-	querySecret   = regexp.MustCompile(`(?i)(://\S*?[?&]\w*(?:token|password|secret)=)[^\s&'"]+`)
+	loosePassword = lazily(`(://)[^\s/:\[]*:(?:/|\d*[^\s/\d@])[^\s@]*@`)
+	urlUserinfo   = lazily(`([\w+]+://)([^\s/]*)(@)`)
+	scpUserinfo   = lazily(`(^|[\s'"])([^\s'"/@]+)(@[^\s/:@]+:)`)
+	querySecret   = lazily(`(?i)(://\S*?[?&]\w*(?:token|password|secret)=)[^\s&'"]+`)
 
-	knownToken = regexp.MustCompile(`^(?:gh[pousr]_|github_pat_|gl[a-z]{2,4}-[\w-]{16}|ATBB|ATCTT|ATATT|hf_\w{16})`)
-	longWord   = regexp.MustCompile(`^[\w+=-]{20,}$`)
+	knownToken = lazily(`^(?:gh[pousr]_|github_pat_|gl[a-z]{2,4}-[\w-]{16}|ATBB|ATCTT|ATATT|hf_\w{16})`)
+	longWord   = lazily(`^[\w+=-]{20,}$`)
 )
 
 // Redact masks passwords and tokens in every URL in text. A plain user name stays.
 func Redact(text string) string {
-	text = loosePassword.ReplaceAllString(text, "${1}"+mask+"@")
+	text = loosePassword().ReplaceAllString(text, "${1}"+mask+"@")
 	text = maskUserinfo(text, urlUserinfo)
 	text = maskUserinfo(text, scpUserinfo)
-	return querySecret.ReplaceAllString(text, "${1}"+mask)
+	return querySecret().ReplaceAllString(text, "${1}"+mask)
 }
 
 // maskUserinfo takes a pattern whose groups are what precedes the userinfo, the userinfo, and what follows.
-func maskUserinfo(text string, pattern *regexp.Regexp) string {
-	return pattern.ReplaceAllStringFunc(text, func(match string) string {
-		parts := pattern.FindStringSubmatch(match)
+func maskUserinfo(text string, pattern lazyPattern) string {
+	return pattern().ReplaceAllStringFunc(text, func(match string) string {
+		parts := pattern().FindStringSubmatch(match)
 		before, userinfo, after := parts[1], parts[2], parts[3]
 		// Some hosts hand out ssh user names that look random and are not secret.
 		web := strings.HasSuffix(before, "://") && !strings.Contains(before, "ssh")
@@ -42,9 +41,9 @@ func maskUserinfo(text string, pattern *regexp.Regexp) string {
 }
 
 func hasSecret(userinfo string) bool {
-	return strings.Contains(unescape(userinfo), ":") || strings.HasPrefix(userinfo, mask) || knownToken.MatchString(userinfo)
+	return strings.Contains(unescape(userinfo), ":") || strings.HasPrefix(userinfo, mask) || knownToken().MatchString(userinfo)
 }
 
 func looksRandom(user string) bool {
-	return longWord.MatchString(unescape(user)) && strings.ContainsFunc(user, unicode.IsDigit)
+	return longWord().MatchString(unescape(user)) && strings.ContainsFunc(user, unicode.IsDigit)
 }

@@ -3,7 +3,6 @@ package gitcmd
 import (
 	"cmp"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -18,15 +17,15 @@ var (
 )
 
 var (
-	verdictLine = regexp.MustCompile(`(?m)^!\t[^\t]*\t\[(rejected|remote rejected)\] \((.*)\)\s*$`)
-	raceReason  = regexp.MustCompile(`^(?:fetch first|non-fast-forward|failed to update ref|failed to lock|` +
+	verdictLine = lazily(`(?m)^!\t[^\t]*\t\[(rejected|remote rejected)\] \((.*)\)\s*$`)
+	raceReason  = lazily(`^(?:fetch first|non-fast-forward|failed to update ref|failed to lock|` +
 		`cannot lock ref|incorrect old value|reference already exists)`)
 	// brokenReason is a rejection that removing a file would not mend.
-	brokenReason = regexp.MustCompile(`(?i)unpacker error|missing necessary objects|shallow update|` +
+	brokenReason = lazily(`(?i)unpacker error|missing necessary objects|shallow update|` +
 		`unable to migrate|refname conflict|internal server error`)
-	contentRule = regexp.MustCompile(`\bGH0(?:01|13)\b|exceeds maximum allowed size|fsck error`)
-	tooLarge    = regexp.MustCompile(`HTTP 413|returned error: 413`)
-	lockFile    = regexp.MustCompile(`Unable to create '(.*\.lock)': File exists`)
+	contentRule = lazily(`\bGH0(?:01|13)\b|exceeds maximum allowed size|fsck error`)
+	tooLarge    = lazily(`HTTP 413|returned error: 413`)
+	lockFile    = lazily(`Unable to create '(.*\.lock)': File exists`)
 )
 
 // rejected explains a push that reached the host and was turned down, and is nil for anything else.
@@ -34,20 +33,20 @@ var (
 func (f failure) rejected() *fault.Error {
 	var byHost bool
 	var reason string
-	if verdict := verdictLine.FindStringSubmatch(f.stdout); verdict != nil {
+	if verdict := verdictLine().FindStringSubmatch(f.stdout); verdict != nil {
 		byHost, reason = verdict[1] == "remote rejected", quote(verdict[2])
 	}
 	switch {
-	case raceReason.MatchString(reason):
+	case raceReason().MatchString(reason):
 		return f.raceLost(reason)
 	case f.find(tooLarge) != "":
 		return f.refused("it is too large (HTTP 413)")
-	case slices.ContainsFunc(f.host, contentRule.MatchString):
+	case slices.ContainsFunc(f.host, contentRule().MatchString):
 		return f.refused(summary(f.host))
 	case strings.Contains(reason, "currently checked out"):
 		return f.failed("the branch is checked out there").
 			WithHint("use a bare repository as the remote; `coffer sync init PATH --create` makes one")
-	case byHost && !brokenReason.MatchString(reason):
+	case byHost && !brokenReason().MatchString(reason):
 		return f.refused(cmp.Or(summary(f.host), reason))
 	case reason != "":
 		return f.failed(cmp.Or(tellingLine(f.host), reason))
@@ -57,7 +56,7 @@ func (f failure) rejected() *fault.Error {
 
 func (f failure) raceLost(reason string) *fault.Error {
 	for _, line := range append(slices.Clone(f.host), reason) {
-		if lock := lockFile.FindStringSubmatch(line); lock != nil {
+		if lock := lockFile().FindStringSubmatch(line); lock != nil {
 			name := quote(strings.ReplaceAll(lock[1], "/./", "/"))
 			return f.failed("its branch is locked by "+name).Because(ErrRaceLost).
 				WithHint("sync again; if no other push is under way, delete %s on the remote first", name)

@@ -3,7 +3,6 @@ package gitcmd
 import (
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"unicode"
 
@@ -18,8 +17,8 @@ type Remote struct{ URL, Branch string }
 const addressHint = "give a path, an https:// address or an ssh address such as git@example.com:me/vault.git"
 
 var (
-	helperSyntax = regexp.MustCompile(`^(?:[A-Za-z0-9][A-Za-z0-9+.-]*::|(?i:ext|fd)://)`)
-	urlScheme    = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*)://`)
+	helperSyntax = lazily(`^(?:[A-Za-z0-9][A-Za-z0-9+.-]*::|(?i:ext|fd)://)`)
+	urlScheme    = lazily(`^([A-Za-z][A-Za-z0-9+.-]*)://`)
 )
 
 // Check refuses a remote that is malformed, that git could take for an option or
@@ -39,7 +38,7 @@ func checkURL(address string) error {
 		return invalid("the remote contains a control character", addressHint)
 	case looksLikeOption(address):
 		return invalid(`the remote or its host begins with "-"`, addressHint)
-	case helperSyntax.MatchString(address):
+	case helperSyntax().MatchString(address):
 		return invalid("the remote names a transport helper, which could run any command", addressHint)
 	case holdsSecret(address):
 		return invalid("the remote contains a password or token, and coffer stores no git credentials",
@@ -75,7 +74,7 @@ func looksLikeOption(address string) bool {
 }
 
 func holdsSecret(address string) bool {
-	if _, local := LocalPath(address); local && !urlScheme.MatchString(address) {
+	if _, local := LocalPath(address); local && !urlScheme().MatchString(address) {
 		return false
 	}
 	// Redact works on words, but here a space may be part of the password.

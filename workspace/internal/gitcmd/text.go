@@ -1,7 +1,6 @@
 package gitcmd
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,12 +10,12 @@ import (
 const maxQuote = 500
 
 var (
-	terminalEscape = regexp.MustCompile(`\x1b\[[0-9;?]*[ -/]*[@-~]`)
-	severity       = regexp.MustCompile(`^(?:remote: )?(?i:fatal|error): `)
+	terminalEscape = lazily(`\x1b\[[0-9;?]*[ -/]*[@-~]`)
+	severity       = lazily(`^(?:remote: )?(?i:fatal|error): `)
 	// aftermath matches what git prints once the real cause has been named.
-	aftermath = regexp.MustCompile(`^(?:hint:|(?i:warning):|To |From |Please make sure|and the repository exists|remote:$)|` +
+	aftermath = lazily(`^(?:hint:|(?i:warning):|To |From |Please make sure|and the repository exists|remote:$)|` +
 		`failed to push some refs|Could not read from remote repository|remote end hung up`)
-	namesFile = regexp.MustCompile(`(?i)\bGH0\d\d\b|\bpath:|\bfile\b`)
+	namesFile = lazily(`(?i)\bGH0\d\d\b|\bpath:|\bfile\b`)
 )
 
 // sanitize makes untrusted text safe for a terminal and a log, on one line.
@@ -29,7 +28,7 @@ func sanitize(text string) string {
 			return r
 		}
 		return -1
-	}, terminalEscape.ReplaceAllString(text, ""))
+	}, terminalEscape().ReplaceAllString(text, ""))
 	return Redact(strings.TrimSpace(visible))
 }
 
@@ -42,7 +41,7 @@ func shorten(text string) string {
 
 // quote prepares one line of git's output for use inside a message.
 func quote(line string) string {
-	return shorten(severity.ReplaceAllString(sanitize(line), ""))
+	return shorten(severity().ReplaceAllString(sanitize(line), ""))
 }
 
 func splitLines(text string) []string {
@@ -51,7 +50,7 @@ func splitLines(text string) []string {
 
 // tellingLine picks the line most likely to name the cause of a failure.
 func tellingLine(lines []string) string {
-	causes := slices.DeleteFunc(slices.Clone(lines), aftermath.MatchString)
+	causes := slices.DeleteFunc(slices.Clone(lines), aftermath().MatchString)
 	for _, candidates := range [][]string{matching(causes, severity), causes, matching(lines, severity), lines} {
 		if len(candidates) > 0 {
 			return quote(candidates[0])
@@ -70,13 +69,13 @@ func summary(lines []string) string {
 	}
 	if len(strings.Join(worded, "; ")) > maxQuote {
 		files := matching(worded, namesFile)
-		worded = slices.Concat(files, slices.DeleteFunc(worded, namesFile.MatchString))
+		worded = slices.Concat(files, slices.DeleteFunc(worded, namesFile().MatchString))
 	}
 	return shorten(strings.Join(worded, "; "))
 }
 
-func matching(lines []string, pattern *regexp.Regexp) []string {
-	return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !pattern.MatchString(line) })
+func matching(lines []string, pattern lazyPattern) []string {
+	return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !pattern().MatchString(line) })
 }
 
 // shellWord quotes word, if need be, for a command that a hint suggests.

@@ -1,7 +1,6 @@
 package gitcmd
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,8 +16,8 @@ const (
 )
 
 var (
-	transferMeter = regexp.MustCompile(`^(?:Receiving|Writing) objects: +\d+% \((\d+)/(\d+)\)`)
-	otherMeter    = regexp.MustCompile(`^(?:remote: )?(?:\w+ (?:objects|deltas|connectivity): +\d|Total \d+ \(delta|Delta compression using)`)
+	transferMeter = lazily(`^(?:Receiving|Writing) objects: +\d+% \((\d+)/(\d+)\)`)
+	otherMeter    = lazily(`^(?:remote: )?(?:\w+ (?:objects|deltas|connectivity): +\d|Total \d+ \(delta|Delta compression using)`)
 )
 
 // transcript takes git's standard error. It keeps a bounded number of lines,
@@ -50,9 +49,9 @@ func (t *transcript) endLine() {
 	if strings.TrimSpace(line) == "" {
 		return
 	}
-	if counts := transferMeter.FindStringSubmatch(line); counts != nil {
+	if counts := transferMeter().FindStringSubmatch(line); counts != nil {
 		t.report(counts[1], counts[2])
-	} else if !otherMeter.MatchString(line) {
+	} else if !otherMeter().MatchString(line) {
 		t.keep(sanitize(line))
 	}
 }

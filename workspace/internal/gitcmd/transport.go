@@ -2,7 +2,6 @@ package gitcmd
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -24,7 +23,7 @@ var pushCommand = append(configOptions(
 	"push.negotiate=false",
 ), "push", "--porcelain", "--progress", "--no-verify", "--no-signed", "--no-follow-tags", "--recurse-submodules=no")
 
-var shallowRefusal = regexp.MustCompile(`^warning: reject.* shallow roots are not allowed`)
+var shallowRefusal = lazily(`^warning: reject.* shallow roots are not allowed`)
 
 // Probe returns the commit at r's branch, or the zero hash if there is no such branch.
 func (g *Git) Probe(ctx context.Context, r Remote) (plumbing.Hash, error) {
@@ -67,7 +66,7 @@ func (g *Git) Fetch(ctx context.Context, r Remote, into string, p Progress) (fou
 	}
 	x := g.contact(ctx, address, p, slices.Concat(args, []string{"--", address, "+" + r.ref() + ":" + into})...)
 	switch {
-	case slices.ContainsFunc(x.stderr, shallowRefusal.MatchString): // git leaves the ref behind, yet succeeds
+	case slices.ContainsFunc(x.stderr, shallowRefusal().MatchString): // git leaves the ref behind, yet succeeds
 		return false, fault.New(fault.RemoteInvalid, "%s is a shallow clone that lacks part of its history", quote(address)).
 			WithHint("run `git fetch --unshallow` there, or use another remote")
 	case x.err == nil:
