@@ -121,7 +121,7 @@ linters:
   exclusions:
     rules:
       - linters: [forbidigo]
-        path: ^cmd/|_test\.go$
+        path: (^|/)cmd/|_test\.go$
       - linters: [errcheck]
         text: 'Error return value of `.*\.(Close|Remove|RemoveAll)` is not checked'
 

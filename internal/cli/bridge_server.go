@@ -86,7 +86,9 @@ func onServer(run func(*call, *bridge.Server) error) func(*call) error {
 }
 
 // serverAccount does not take an empty argument, as from an unset variable, for the owner.
-func (c *call) serverAccount() string { return either(len(c.args) == 0, bridge.OwnerAccount, c.optionalArg()) }
+func (c *call) serverAccount() string {
+	return either(len(c.args) == 0, bridge.OwnerAccount, c.optionalArg())
+}
 
 func confirmServerPurge(c *call, server *bridge.Server) error {
 	purge, err := server.PendingPurge(c.ctx, c.serverAccount())

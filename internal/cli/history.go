@@ -69,7 +69,9 @@ func undoCommand() command {
 		name: "undo", args: "[COMMIT]", summary: "take back a synced change everywhere; by default, this machine's last",
 		example: "coffer sync undo\ncoffer sync undo 4f2a91c --dry-run", flags: []cli.Flag{dryRunFlag()},
 		run: func(c *call) error {
-			return c.runSync(engine.SyncOptions{}, func(opts engine.SyncOptions) (*engine.Report, error) { return c.vault.Undo(c.ctx, c.optionalArg(), opts) })
+			return c.runSync(engine.SyncOptions{}, func(opts engine.SyncOptions) (*engine.Report, error) {
+				return c.vault.Undo(c.ctx, c.optionalArg(), opts)
+			})
 		},
 	}
 }
