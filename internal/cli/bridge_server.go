@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
-	"fmt"
 	"log/slog"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -97,12 +94,8 @@ func confirmServerPurge(c *call, server *bridge.Server) error {
 	}
 	printLine(c.Stderr, "A client asks to delete all that the server holds of %s: %s, history included. Files on its machines stay.",
 		purge.Account, count(int(purge.Bytes), "byte"))
-	if isTerminal(c.Stdin) && !c.flags.Bool("yes") {
-		fmt.Fprint(c.Stderr, "Purge it? This cannot be undone. [y/N] ")
-		answer, _ := c.interruptible(func() ([]byte, error) { return bufio.NewReader(c.Stdin).ReadBytes('\n') })
-		if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(string(answer)))) {
-			return fault.New(fault.Failed, "nothing was purged").WithHint("the request lapses at %s", c.clock(purge.ExpiresAt))
-		}
+	if isTerminal(c.Stdin) && !c.flags.Bool("yes") && !c.answersYes("Purge it? This cannot be undone.") {
+		return fault.New(fault.Failed, "nothing was purged").WithHint("the request lapses at %s", c.clock(purge.ExpiresAt))
 	}
 	if err := server.ConfirmPurge(c.ctx, purge); err != nil {
 		return err

@@ -47,7 +47,7 @@ func (n vaultNames) forPlaceholder(placeholder string) []string {
 	case name == strings.ToLower(name) && name != "":
 		return strings.Split(name, "|")
 	case name == "TYPE":
-		return []string{"claude_code", "codex", "cursor", "gemini"}
+		return namesOf(resources.AgentTypes(), func(t resources.AgentType) string { return string(t) })
 	case n.vault == nil:
 	case name == "KIND:NAME":
 		return n.resources("")

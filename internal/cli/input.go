@@ -74,9 +74,14 @@ func (c *call) ask(question, undone string) (bool, error) {
 	if !isTerminal(c.Stdin) || c.flags.Bool("json") {
 		return false, fault.New(fault.Usage, "this needs your consent, and there is no terminal on which to ask").WithHint("%s; add --yes to go ahead", undone)
 	}
+	return c.answersYes(question), c.ctx.Err()
+}
+
+// answersYes puts a question on the terminal. Anything but a yes is a no.
+func (c *call) answersYes(question string) bool {
 	fmt.Fprint(c.Stderr, question+" [y/N] ")
 	answer, _ := c.interruptible(func() ([]byte, error) { return bufio.NewReader(c.Stdin).ReadBytes('\n') })
-	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(string(answer)))), c.ctx.Err()
+	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(string(answer))))
 }
 
 // interruptible lets Ctrl-C end a read from the terminal.

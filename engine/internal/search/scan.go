@@ -2,22 +2,23 @@ package search
 
 import (
 	"context"
-	"database/sql"
 	"io/fs"
 	"os"
 	"strings"
 	"sync"
 
+	"github.com/coffer-sync/coffer/engine/internal/state"
 	"github.com/coffer-sync/coffer/internal/livetree"
-	"github.com/coffer-sync/coffer/internal/sqlite"
 )
 
 // scan looks at trees as a sync would, but changes nothing in them.
 // The database is idle while it does, so meanwhile may use it.
 func (v *visit) scan(ctx context.Context, trees []string, meanwhile func()) (err error) {
+	// The index has a stat_cache table of its own, so that a search never writes to coffer.db.
+	store := state.New(v.db)
 	caches := map[string]livetree.Cache{}
 	for _, tree := range trees {
-		if caches[tree], err = v.loadStatCache(ctx, tree); err != nil {
+		if caches[tree], err = store.StatCache(ctx, tree); err != nil {
 			return err
 		}
 	}
@@ -30,46 +31,13 @@ func (v *visit) scan(ctx context.Context, trees []string, meanwhile func()) (err
 			Progress: func(files int) { v.Progress("reading "+tree, files, 0) },
 		})
 		if err == nil {
-			err = v.saveStatCache(ctx, tree, v.scans[tree].CacheChanges)
+			err = store.UpdateStatCache(ctx, tree, v.scans[tree].CacheChanges)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func (v *visit) loadStatCache(ctx context.Context, tree string) (livetree.Cache, error) {
-	type row struct {
-		folder string
-		record []byte
-	}
-	rows, err := sqlite.Collect(ctx, v.db, func(r *row) []any { return []any{&r.folder, &r.record} },
-		`SELECT folder, record FROM stat_cache WHERE tree = ?`, tree)
-	cache := make(livetree.Cache, len(rows))
-	for _, r := range rows {
-		cache[r.folder] = r.record
-	}
-	return cache, err
-}
-
-func (v *visit) saveStatCache(ctx context.Context, tree string, changes livetree.Cache) error {
-	if len(changes) == 0 {
-		return nil
-	}
-	return sqlite.InTx(ctx, v.db, func(tx *sql.Tx) (err error) {
-		for folder, record := range changes {
-			if record == nil {
-				_, err = tx.ExecContext(ctx, `DELETE FROM stat_cache WHERE tree = ? AND folder = ?`, tree, folder)
-			} else {
-				_, err = tx.ExecContext(ctx, `REPLACE INTO stat_cache VALUES (?, ?, ?)`, tree, folder, record)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	})
 }
 
 // liveFolders returns every folder that the scans found, by path.
