@@ -11,6 +11,7 @@ import (
 
 	"github.com/coffer-sync/coffer/internal/durable"
 	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/fsutil"
 )
 
 // Storage is where the master key is kept.
@@ -136,7 +137,7 @@ func (k Keeper) backUp() (string, error) {
 	}
 	content, err := os.ReadFile(k.path(keyFile))
 	if err != nil {
-		return "", ignoreMissing(err)
+		return "", fsutil.IgnoreMissing(err)
 	}
 	name := fingerprint(content)
 	if key, err := ParseKey(content); err == nil {
@@ -195,11 +196,4 @@ func (k Keeper) chooseKeychain() error {
 		return fault.New(fault.Failed, "the keychain does not answer: %w", err).WithHint("unlock the keychain, or keep the key in its file")
 	}
 	return durable.WriteFile(k.path(keychainMarker), nil, 0o600)
-}
-
-func ignoreMissing(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
 }

@@ -2,12 +2,12 @@ package engine
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/coffer-sync/coffer/credentials"
 	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/lazy"
 )
 
 // Credential describes a credential without its value.
@@ -118,11 +118,11 @@ func (v *Vault) MoveKey(ctx context.Context, to credentials.Storage) error {
 }
 
 // keyBody matches what may be a key before its final equals sign, which a KEY=VALUE argument swallows.
-var keyBody = regexp.MustCompile(`[\w-]{43,}`)
+var keyBody = lazy.Regexp(`[\w-]{43,}`)
 
 // refuseKey keeps the master key of any known machine out of texts that will be synced.
 func (v *Vault) refuseKey(ctx context.Context, texts ...string) error {
-	candidates := keyBody.FindAllString(strings.Join(texts, "\n"), -1)
+	candidates := keyBody().FindAllString(strings.Join(texts, "\n"), -1)
 	if len(candidates) == 0 {
 		return nil
 	}

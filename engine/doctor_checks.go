@@ -20,11 +20,7 @@ import (
 const clockTolerance = 5 * time.Minute
 
 func (e *examination) git(ctx context.Context) (string, error) {
-	version, err := workspace.GitVersion(ctx, e.opts.Env)
-	var major, minor int
-	if _, scanErr := fmt.Sscanf(version, "%d.%d", &major, &minor); err == nil && scanErr == nil && major*1000+minor < 2032 {
-		e.note(Problem, "upgrade git", "git %s is older than 2.32", version)
-	}
+	version, err := workspace.CheckGit(ctx, e.opts.Env)
 	return "version " + version, err
 }
 

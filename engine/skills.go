@@ -75,7 +75,7 @@ func (v *Vault) AddSkill(ctx context.Context, dir string) (written Written, err 
 		if fsutil.Resolve(dir) == fsutil.Resolve(target) {
 			return nil
 		}
-		if _, err := os.Lstat(target); err == nil {
+		if fsutil.Exists(target) {
 			return fault.New(fault.ResourceExists, "%s already exists", target).WithHint("edit it there, or first: coffer skill rm %s", ref.Name)
 		}
 		if err := v.ensureTree(ctx, "skills"); err != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/coffer-sync/coffer/hooks"
 	"github.com/coffer-sync/coffer/internal/fault"
 	"github.com/coffer-sync/coffer/internal/lock"
+	"github.com/coffer-sync/coffer/internal/names"
 	"github.com/coffer-sync/coffer/internal/sqlite"
 	"github.com/coffer-sync/coffer/resources"
 	"github.com/coffer-sync/coffer/workspace"
@@ -52,7 +53,7 @@ type Vault struct {
 }
 
 // trees are the folders of a vault whose files are synced.
-var trees = []string{"knowledge", "memory", "skills"}
+var trees = names.Trees()
 
 // Open opens a vault, or creates it.
 func Open(ctx context.Context, opts Options) (*Vault, error) {

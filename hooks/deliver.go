@@ -77,12 +77,12 @@ func (r *reconciler) link(ctx context.Context, placed *ledger[string], p plan, p
 		r.notice("%s is no longer a link into the vault, so its edits do not sync; to keep them and link it again: coffer adopt --prefer local --only link:%s", path, p.LinkNames[path])
 	case state == occupied:
 	case state == linked:
-		if !exists(target) {
+		if !fsutil.Exists(target) {
 			r.notice("%s links to %s, which is gone; get it back with `coffer sync restore`, or: coffer unlink %s", path, target, path)
 		}
 		return placed.note(ctx, path, target)
-	case !exists(target):
-	case agreed && !exists(filepath.Dir(path)):
+	case !fsutil.Exists(target):
+	case agreed && !fsutil.Exists(filepath.Dir(path)):
 		r.notice("the folder of the link %s has vanished, and is not made again", path)
 	case agreed || r.insideAgent(p.Agents, path):
 		if err := placed.note(ctx, path, target); err != nil {
@@ -122,11 +122,6 @@ func inspect(path, target string) linkState {
 	return occupied
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
 func makeLink(path, target string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
@@ -137,12 +132,12 @@ func makeLink(path, target string) error {
 // unlink removes path if it is still coffer's link, and can leave a copy of the target in its place.
 func unlink(path, target string, keepCopy bool) error {
 	staging := filepath.Join(filepath.Dir(path), ".coffer-copy-"+filepath.Base(path))
-	if state := inspect(path, target); state == absent && keepCopy && exists(staging) {
+	if state := inspect(path, target); state == absent && keepCopy && fsutil.Exists(staging) {
 		return os.Rename(staging, path) // a kill came between the last two steps below
 	} else if state != linked {
 		return nil
 	}
-	if !keepCopy || !exists(target) {
+	if !keepCopy || !fsutil.Exists(target) {
 		return os.Remove(path)
 	}
 	if err := errors.Join(os.RemoveAll(staging), fsutil.CopyWhole(target, staging)); err != nil {

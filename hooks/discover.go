@@ -1,7 +1,6 @@
 package hooks
 
 import (
-	"net"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/coffer-sync/coffer/hooks/internal/agents"
 	"github.com/coffer-sync/coffer/internal/fsutil"
+	"github.com/coffer-sync/coffer/internal/loopback"
 	"github.com/coffer-sync/coffer/internal/names"
 	"github.com/coffer-sync/coffer/internal/secret"
 	"github.com/coffer-sync/coffer/resources"
@@ -53,7 +53,7 @@ func (h Host) Discover(all []resources.Resource) (found []Found, problems []erro
 		if r.Kind != resources.Link || !r.Row().ActiveOn(h.Machine) {
 			continue
 		}
-		if path, target := h.LinkEnds(r.Config.Link()); inspect(path, target) != linked && (exists(target) || exists(path)) && !h.inAbsentAgent(path) {
+		if path, target := h.LinkEnds(r.Config.Link()); inspect(path, target) != linked && (fsutil.Exists(target) || fsutil.Exists(path)) && !h.inAbsentAgent(path) {
 			found = append(found, Found{Document: r.Shared(), Path: path, Target: target, Obstacle: h.LinkObstacle(path), Doubt: foreignLink(path, nil)})
 		}
 	}
@@ -66,8 +66,7 @@ func (h Host) unregistered(all []resources.Resource, agentType resources.AgentTy
 	registered := slices.ContainsFunc(all, func(r resources.Resource) bool {
 		return r.Ref == ref || r.Kind == resources.Agent && h.ConfigDir(r.Config.Agent()) == dir
 	})
-	info, err := os.Stat(dir)
-	return Found{Document: resources.Document{Ref: ref, Enabled: true, Config: resources.NewConfig(config)}, Agent: ref.Name, Path: dir, native: h.native(config)}, !registered && err == nil && info.IsDir()
+	return Found{Document: resources.Document{Ref: ref, Enabled: true, Config: resources.NewConfig(config)}, Agent: ref.Name, Path: dir, native: h.native(config)}, !registered && fsutil.IsFolder(dir)
 }
 
 func discoverServers(agent plannedAgent) (found []Found, err error) {
@@ -101,7 +100,7 @@ func discoverServers(agent plannedAgent) (found []Found, err error) {
 
 func isLoopback(address string) bool {
 	parsed, err := url.Parse(address)
-	return err == nil && (parsed.Hostname() == "localhost" || net.ParseIP(parsed.Hostname()).IsLoopback())
+	return err == nil && loopback.Is(parsed.Hostname())
 }
 
 func (h Host) discoverSkills(agent plannedAgent, p plan) (found []Found) {
@@ -131,7 +130,7 @@ func (h Host) discoverSkills(agent plannedAgent, p plan) (found []Found) {
 }
 
 func (h Host) inVault(path string) bool {
-	return slices.ContainsFunc([]string{"", "knowledge", "memory", "skills"}, func(tree string) bool {
+	return slices.ContainsFunc(append(names.Trees(), ""), func(tree string) bool {
 		return fsutil.Within(fsutil.Resolve(path), fsutil.Resolve(filepath.Join(h.Vault, tree)))
 	})
 }
@@ -159,7 +158,7 @@ func (h Host) LinkObstacle(path string) string {
 func (h Host) inAbsentAgent(path string) bool {
 	return slices.ContainsFunc(resources.AgentTypes(), func(agentType resources.AgentType) bool {
 		dir := h.native(resources.AgentConfig{Type: agentType}).Dir
-		return fsutil.Within(path, dir) && !exists(dir)
+		return fsutil.Within(path, dir) && !fsutil.Exists(dir)
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/coffer-sync/coffer/hooks/internal/agents"
+	"github.com/coffer-sync/coffer/internal/fsutil"
 	"github.com/coffer-sync/coffer/internal/names"
 	"github.com/coffer-sync/coffer/internal/sqlite"
 	"github.com/coffer-sync/coffer/resources"
@@ -118,7 +119,7 @@ type nativeEntry struct {
 
 // write first closes the file to other users, if it is about to get secrets. A new file is private anyway.
 func (e nativeEntry) write() error {
-	if file := e.agent.ServersFile(); e.hasSecrets && exists(file) {
+	if file := e.agent.ServersFile(); e.hasSecrets && fsutil.Exists(file) {
 		if err := os.Chmod(file, 0o600); err != nil {
 			return err
 		}
@@ -128,7 +129,7 @@ func (e nativeEntry) write() error {
 
 func (h Host) nativeEntries(ctx context.Context, registry Registry, all []resources.Resource, secret func(string) ([]byte, error)) (entries []nativeEntry, err error) {
 	for _, agent := range h.plan(all).Agents {
-		if !exists(agent.Native.Dir) {
+		if !fsutil.Exists(agent.Native.Dir) {
 			continue
 		}
 		existing, err := agent.Native.Servers()

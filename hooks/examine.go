@@ -40,7 +40,7 @@ func (h Host) Examine(ctx context.Context, registry Registry) (ofAgents, ofLinks
 	for _, path := range slices.Sorted(maps.Keys(p.Links)) {
 		adopt := "coffer adopt --only link:" + p.LinkNames[path]
 		switch target := p.Links[path]; {
-		case !exists(target):
+		case !fsutil.Exists(target):
 			ofLinks = append(ofLinks, Flaw{fmt.Sprintf("%s should link to %s, which is gone", path, target), "coffer sync restore " + target + ", or: coffer unlink " + path})
 		case inspect(path, target) == occupied:
 			ofLinks = append(ofLinks, Flaw{path + " is not a link into the vault, so its edits do not sync", adopt + " (add --prefer local to keep its text)"})
@@ -52,7 +52,7 @@ func (h Host) Examine(ctx context.Context, registry Registry) (ofAgents, ofLinks
 }
 
 func (h Host) examineAgent(agent plannedAgent) (flaws []Flaw) {
-	if !exists(agent.Native.Dir) {
+	if !fsutil.Exists(agent.Native.Dir) {
 		return []Flaw{{fmt.Sprintf("the folder of %s, %s, has vanished", agent.Name, agent.Native.Dir), "reinstall it, or: coffer agent rm " + agent.Name}}
 	}
 	switch entry, err := gatewayEntry(agent.Native); {

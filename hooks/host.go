@@ -2,11 +2,9 @@
 package hooks
 
 import (
-	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
+	"github.com/coffer-sync/coffer/internal/environ"
 	"github.com/coffer-sync/coffer/internal/fault"
 	"github.com/coffer-sync/coffer/internal/fsutil"
 	"github.com/coffer-sync/coffer/resources"
@@ -22,22 +20,13 @@ type Host struct {
 	Executable, Version string
 }
 
-func (h Host) getenv(name string) string {
-	for _, pair := range slices.Backward(h.Env) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
 // ConfigDir returns the folder in which an agent keeps its settings on this machine.
 func (h Host) ConfigDir(agent resources.AgentConfig) string {
 	if agent.ConfigDir != nil {
 		return filepath.Clean(*agent.ConfigDir)
 	}
 	moved := func(variable, name string) string {
-		if dir := h.getenv(variable); dir != "" {
+		if dir := environ.Get(h.Env, variable); dir != "" {
 			return filepath.Clean(dir)
 		}
 		return filepath.Join(h.Home, name)
@@ -60,7 +49,7 @@ func (h Host) Gate(r resources.Resource) error {
 	}
 	dir := h.ConfigDir(r.Config.Agent())
 	problem := "is not writable"
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+	if !fsutil.IsFolder(dir) {
 		problem = "does not exist"
 	} else if fsutil.Writable(dir) {
 		return nil

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/coffer-sync/coffer/hooks/internal/agents"
+	"github.com/coffer-sync/coffer/internal/environ"
 	"github.com/coffer-sync/coffer/resources"
 )
 
@@ -30,7 +31,7 @@ type plannedAgent struct {
 }
 
 func (h Host) native(config resources.AgentConfig) agents.Agent {
-	moved := config.ConfigDir != nil || config.Type == resources.ClaudeCode && h.getenv("CLAUDE_CONFIG_DIR") != ""
+	moved := config.ConfigDir != nil || config.Type == resources.ClaudeCode && environ.Get(h.Env, "CLAUDE_CONFIG_DIR") != ""
 	return agents.Agent{Type: config.Type, Dir: h.ConfigDir(config), Home: h.Home, Moved: moved}
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/coffer-sync/coffer/credentials"
 	"github.com/coffer-sync/coffer/internal/livetree"
+	"github.com/coffer-sync/coffer/internal/names"
 	"github.com/coffer-sync/coffer/internal/value"
 )
 
@@ -171,7 +172,7 @@ func checkAbsolute(text string) error {
 
 func checkVaultPath(text string) error {
 	tree, inside, _ := strings.Cut(text, "/")
-	if _, safe := livetree.CheckPath(inside); !safe || path.Clean(text) != text || !slices.Contains([]string{"knowledge", "memory", "skills"}, tree) {
+	if _, safe := livetree.CheckPath(inside); !safe || path.Clean(text) != text || !slices.Contains(names.Trees(), tree) {
 		return errors.New("must be a path under knowledge/, memory/ or skills/")
 	}
 	return nil

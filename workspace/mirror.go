@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
+	"github.com/coffer-sync/coffer/internal/fsutil"
 	"github.com/coffer-sync/coffer/internal/livetree"
 )
 
@@ -29,7 +30,7 @@ func (r *Repo) Mirror(ctx context.Context, commit ID, maxFileBytes int64) error 
 	if known && followed == commit {
 		return nil
 	}
-	if err := ignoreMissing(os.Remove(r.gitPath(mirrorMarker))); err != nil {
+	if err := fsutil.IgnoreMissing(os.Remove(r.gitPath(mirrorMarker))); err != nil {
 		return err
 	}
 	// The caller goes on using r meanwhile.
@@ -136,5 +137,5 @@ func (m mirror) empty() error {
 			err = errors.Join(err, root.RemoveAll(entry.Name()))
 		}
 	}
-	return errors.Join(err, ignoreMissing(os.Remove(m.gitPath("index"))))
+	return errors.Join(err, fsutil.IgnoreMissing(os.Remove(m.gitPath("index"))))
 }

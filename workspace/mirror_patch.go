@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"github.com/coffer-sync/coffer/internal/fsutil"
 )
 
 // Within these, an update is patched in.
@@ -38,7 +40,7 @@ func (m mirror) patch(ctx context.Context, shown, next ID) bool {
 	var paths strings.Builder
 	for i, change := range changes {
 		// Removed first, so that nothing is written through a link that someone has put there.
-		if errors.Join(root.MkdirAll(path.Dir(change.Path), 0o755), ignoreMissing(root.Remove(change.Path)), root.WriteFile(change.Path, contents[i], 0o644)) != nil {
+		if errors.Join(root.MkdirAll(path.Dir(change.Path), 0o755), fsutil.IgnoreMissing(root.Remove(change.Path)), root.WriteFile(change.Path, contents[i], 0o644)) != nil {
 			return false
 		}
 		paths.WriteString(change.Path + "\x00")

@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
+	"github.com/coffer-sync/coffer/internal/fsutil"
 	"github.com/coffer-sync/coffer/workspace/internal/gitcmd"
 )
 
@@ -94,13 +95,13 @@ func (r *Repo) RemoveLeftovers() error {
 func (r *Repo) removeBrokenRefs() error {
 	return filepath.WalkDir(r.gitPath("refs"), func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
-			return ignoreMissing(err)
+			return fsutil.IgnoreMissing(err)
 		}
 		content, err := os.ReadFile(path)
 		if err == nil && (strings.HasSuffix(path, ".lock") || !plumbing.IsHash(strings.TrimSpace(string(content)))) {
 			err = os.Remove(path)
 		}
-		return ignoreMissing(err)
+		return fsutil.IgnoreMissing(err)
 	})
 }
 

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/coffer-sync/coffer/internal/fsutil"
 )
 
 // The local names are fixed, whichever branch of the remote is synced.
@@ -51,7 +53,7 @@ func (r *Repo) Kept() ([]ID, error) {
 			kept = append(kept, ref.Hash())
 		}
 	}
-	return kept, ignoreMissing(err)
+	return kept, fsutil.IgnoreMissing(err)
 }
 
 func (r *Repo) readRef(name string) (ID, error) {

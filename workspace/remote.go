@@ -2,8 +2,10 @@ package workspace
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
+	"github.com/coffer-sync/coffer/internal/fault"
 	"github.com/coffer-sync/coffer/workspace/internal/gitcmd"
 )
 
@@ -51,9 +53,19 @@ func (r *Repo) Push(ctx context.Context, remote Remote, commit ID, progress func
 	return r.writeRef(fetchedRef, commit)
 }
 
-// GitVersion returns the version of the user's git, such as 2.39.5.
-func GitVersion(ctx context.Context, env []string) (string, error) {
+// CheckGit returns the version of the user's git, such as 2.39.5, and fails if that is too old.
+func CheckGit(ctx context.Context, env []string) (string, error) {
 	output, err := gitcmd.New(env).Run(ctx, nil, "version")
 	version, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(string(output)), "git version "), " ")
+	if found := release(version); err == nil && found != 0 && found < release(gitcmd.MinimumVersion) {
+		err = fault.New(fault.GitFailed, "git %s is older than %s", version, gitcmd.MinimumVersion).WithHint("upgrade git")
+	}
 	return version, err
+}
+
+// release orders versions by their first two numbers, after which builds differ in form. It is zero for what has none.
+func release(version string) int {
+	var major, minor int
+	_, _ = fmt.Sscanf(version, "%d.%d", &major, &minor)
+	return major*1000 + minor
 }

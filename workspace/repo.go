@@ -7,8 +7,6 @@
 package workspace
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -91,11 +89,4 @@ func (r *Repo) Close() {
 
 func (r *Repo) gitPath(parts ...string) string {
 	return filepath.Join(append([]string{r.dir, ".git"}, parts...)...)
-}
-
-func ignoreMissing(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
 }

@@ -3,6 +3,8 @@ package workspace
 import (
 	"os"
 	"time"
+
+	"github.com/coffer-sync/coffer/internal/fsutil"
 )
 
 const (
@@ -22,7 +24,7 @@ func (r *Repo) Tidy() error {
 	case err != nil:
 		return err
 	case packs <= maxPacks:
-		return ignoreMissing(os.Remove(r.gitPath(tidyMarker)))
+		return fsutil.IgnoreMissing(os.Remove(r.gitPath(tidyMarker)))
 	case r.tidying():
 		return nil
 	}

@@ -8,13 +8,12 @@ import (
 	"io"
 	"path/filepath"
 	"runtime"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/coffer-sync/coffer/engine"
+	"github.com/coffer-sync/coffer/internal/environ"
 	"github.com/coffer-sync/coffer/internal/fault"
 )
 
@@ -82,15 +81,6 @@ func Run(ctx context.Context, p Process) int {
 	return exitFailed
 }
 
-func (p Process) getenv(name string) string {
-	for _, pair := range slices.Backward(p.Env) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
 // vaultOptions locates the vault.
 func (p Process) vaultOptions(dir string) (engine.Options, error) {
 	home := p.getenv("HOME")
@@ -108,3 +98,5 @@ func (p Process) vaultOptions(dir string) (engine.Options, error) {
 		Warn: func(message string) { printLine(p.Stderr, "warning: %s", message) },
 	}, nil
 }
+
+func (p Process) getenv(name string) string { return environ.Get(p.Env, name) }

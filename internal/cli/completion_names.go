@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/coffer-sync/coffer/engine"
+	"github.com/coffer-sync/coffer/internal/names"
 	"github.com/coffer-sync/coffer/resources"
 )
 
@@ -91,7 +92,7 @@ func (n vaultNames) machines() []string {
 
 // paths completes one level of a path that begins with a tree, from any working folder.
 func (n vaultNames) paths() []string {
-	trees := []string{"knowledge/", "memory/", "skills/"}
+	trees := namesOf(names.Trees(), func(tree string) string { return tree + "/" })
 	folder, _ := path.Split(n.word)
 	if !slices.ContainsFunc(trees, func(tree string) bool { return strings.HasPrefix(folder, tree) }) {
 		return trees

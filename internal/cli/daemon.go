@@ -72,7 +72,7 @@ func (c *call) installService() error {
 }
 
 func (c *call) uninstallService() error {
-	if _, err := c.service().Uninstall(c.ctx); err != nil {
+	if err := c.service().Uninstall(c.ctx); err != nil {
 		return err
 	}
 	return c.stopDaemon()

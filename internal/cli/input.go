@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/fsutil"
 )
 
 // readInput reads a file, or standard input for "-". It reads one byte past limit, so that the engine sees what is too long.
@@ -23,26 +23,19 @@ func (c *call) readInput(name string, limit int64) ([]byte, error) {
 		file, err := os.Open(name)
 		if err != nil {
 			// A key or a document typed in place of a file's name must not be echoed.
-			if failure, ok := errors.AsType[*fs.PathError](err); ok && (strings.HasSuffix(name, "=") || strings.Contains(name, "\n")) {
-				name, err = "that file", failure.Err
+			if strings.HasSuffix(name, "=") || strings.Contains(name, "\n") {
+				name = "that file"
 			}
-			return nil, fault.New(fault.NotFound, "cannot read %s: %w", name, withoutPath(err)).WithHint("name a file, or - for standard input")
+			return nil, fault.New(fault.NotFound, "cannot read %s: %w", name, fsutil.Cause(err)).WithHint("name a file, or - for standard input")
 		}
 		defer file.Close()
 		source = file
 	}
 	content, err := io.ReadAll(io.LimitReader(source, limit+1))
 	if err != nil {
-		return nil, fault.New(fault.Failed, "cannot read %s: %w", name, withoutPath(err)).WithHint("name a file, or - for standard input")
+		return nil, fault.New(fault.Failed, "cannot read %s: %w", name, fsutil.Cause(err)).WithHint("name a file, or - for standard input")
 	}
 	return content, nil
-}
-
-func withoutPath(err error) error {
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return failure.Err
-	}
-	return err
 }
 
 // readSecret reads standard input without its final line break, or asks without echo on a terminal.

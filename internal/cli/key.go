@@ -9,6 +9,7 @@ import (
 	"github.com/coffer-sync/coffer/credentials"
 	"github.com/coffer-sync/coffer/internal/durable"
 	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/fsutil"
 )
 
 const maxKeyFileBytes = 4 << 10
@@ -58,7 +59,7 @@ func writeKeyFile(path, key string) error {
 		}
 	}
 	if err := durable.WriteFile(path, []byte(key+"\n"), 0o600); err != nil {
-		return fault.New(fault.Failed, "cannot write %s: %w", path, withoutPath(err)).WithHint("name a file in a folder that you can write to")
+		return fault.New(fault.Failed, "cannot write %s: %w", path, fsutil.Cause(err)).WithHint("name a file in a folder that you can write to")
 	}
 	return nil
 }

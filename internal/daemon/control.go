@@ -12,6 +12,7 @@ import (
 
 	"github.com/coffer-sync/coffer/engine"
 	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/wait"
 )
 
 const (
@@ -123,10 +124,8 @@ func waitFor(ctx context.Context, done func() bool) bool {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for !done() {
-		select {
-		case <-ctx.Done():
+		if wait.For(ctx, checkEvery) != nil {
 			return done()
-		case <-time.After(checkEvery):
 		}
 	}
 	return true

@@ -9,15 +9,26 @@ import (
 	"runtime"
 )
 
+// TempPrefix begins the name of every file that is not finished yet. No scan exports one.
+const TempPrefix = ".coffer-new-"
+
 // WriteFile replaces path with data, and returns once both are on the disk.
 func WriteFile(path string, data []byte, mode fs.FileMode) error {
-	temp, err := os.CreateTemp(filepath.Dir(path), ".coffer-new-*")
+	return WriteFileIf(path, data, mode, func() error { return nil })
+}
+
+// WriteFileIf is WriteFile unless lastLook fails. That is called after the slow flush, right before the rename.
+func WriteFileIf(path string, data []byte, mode fs.FileMode, lastLook func() error) error {
+	temp, err := os.CreateTemp(filepath.Dir(path), TempPrefix+"*")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(temp.Name())
 	_, err = temp.Write(data)
 	if err := errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close()); err != nil {
+		return err
+	}
+	if err := lastLook(); err != nil {
 		return err
 	}
 	if err := os.Rename(temp.Name(), path); err != nil {

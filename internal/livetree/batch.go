@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
+	"github.com/coffer-sync/coffer/internal/fsutil"
 	"github.com/coffer-sync/coffer/internal/githash"
 )
 
@@ -47,11 +48,11 @@ func (b *Batch) Rescued() []string { return b.rescued }
 func (b *Batch) Remove(path string, seen githash.Entry) error {
 	at, target, err := b.locate(path, toRemove)
 	if err != nil || !target.exists() || target.isAlias {
-		return ignoreMissing(err)
+		return fsutil.IgnoreMissing(err)
 	}
 	current, _, err := b.inspect(at, target)
 	if err != nil {
-		return ignoreMissing(err)
+		return fsutil.IgnoreMissing(err)
 	}
 	if !b.tree.same(current, seen) {
 		return ErrChanged

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"io/fs"
 	"strings"
+
+	"github.com/coffer-sync/coffer/internal/fsutil"
 )
 
 // cursor keeps the folders from the root down to one place open. Visiting paths in sorted order
@@ -97,7 +99,7 @@ func (l *level) find(name string) (occupant, error) {
 	}
 	st, err := l.stat(spelling)
 	if err != nil {
-		return occupant{}, skipBadName(ignoreMissing(err))
+		return occupant{}, skipBadName(fsutil.IgnoreMissing(err))
 	}
 	if listed {
 		return occupant{stamp: st, spelling: spelling}, nil

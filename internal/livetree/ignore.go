@@ -92,5 +92,5 @@ func readIgnoreFile(d dir) (string, error) {
 // NeverSynced reports whether the last name of a path is on the built-in ignore list, or is a guarded write's own.
 func NeverSynced(path []string) bool {
 	name := path[len(path)-1]
-	return ignoredByDefault(path) || name == ".git" || strings.HasPrefix(name, ".coffer-new-") || strings.HasPrefix(name, slotPrefix)
+	return ignoredByDefault(path) || name == ".git" || strings.HasPrefix(name, tempPrefix) || strings.HasPrefix(name, slotPrefix)
 }

@@ -1,13 +1,13 @@
 package livetree
 
 import (
-	"regexp"
 	"runtime"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/coffer-sync/coffer/internal/lazy"
 )
 
 const maxDepth = 100
@@ -48,11 +48,9 @@ func checkName(name string, isFolder bool, depth int) Reason {
 }
 
 // gitFileNames matches .gitmodules, .gitattributes and the short names that NTFS may give them.
-var gitFileNames = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^(\.gitmodules|\.gitattributes|(gitmod|gitatt)~[1-4]|` +
-		`(gi7eba|gi7d29)~[1-9]|(gi7eb|gi7d2)~[1-9]\d|(gi7e|gi7d)~[1-9]\d{2}|` +
-		`gi7~[1-9]\d{3}|gi~[1-9]\d{4}|g~[1-9]\d{5}|~[1-9]\d{6})$`)
-})
+var gitFileNames = lazy.Regexp(`(?i)^(\.gitmodules|\.gitattributes|(gitmod|gitatt)~[1-4]|` +
+	`(gi7eba|gi7d29)~[1-9]|(gi7eb|gi7d2)~[1-9]\d|(gi7e|gi7d)~[1-9]\d{2}|` +
+	`gi7~[1-9]\d{3}|gi~[1-9]\d{4}|g~[1-9]\d{5}|~[1-9]\d{6})$`)
 
 // isGitName reports whether git's fsck rejects a name, because HFS+ or NTFS would take it for
 // .git or, in the case of a folder, for one of the files that git reads from a tree.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io/fs"
 	"syscall"
+
+	"github.com/coffer-sync/coffer/internal/fsutil"
 )
 
 // Reason says, in a person's words, why a path is not synced.
@@ -81,10 +83,7 @@ func unreadable(err error) Reason {
 	if errors.Is(err, ErrChanged) {
 		return reasonUnsteady
 	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	return Reason("unreadable: " + err.Error())
+	return Reason("unreadable: " + fsutil.Cause(err).Error())
 }
 
 // skipBadName turns a disk's refusal of a name into a SkipError, and leaves other errors alone.

@@ -3,6 +3,8 @@ package livetree
 import (
 	"slices"
 	"strings"
+
+	"github.com/coffer-sync/coffer/internal/fsutil"
 )
 
 // listSettled lists the folder, after dealing with whatever a killed batch left in it.
@@ -45,9 +47,9 @@ func (f *folderScan) hideLeftover(name string) error {
 	isSlot := strings.HasPrefix(name, slotPrefix)
 	switch {
 	case err != nil:
-		return ignoreMissing(err)
+		return fsutil.IgnoreMissing(err)
 	case isSlot && st.mode.IsDir():
-		return ignoreMissing(f.hideSlot(name))
+		return fsutil.IgnoreMissing(f.hideSlot(name))
 	case isSlot || !st.mode.IsRegular():
 		f.skip(join(f.path, name), reasonOwnName)
 	}

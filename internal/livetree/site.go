@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 
+	"github.com/coffer-sync/coffer/internal/fsutil"
 	"github.com/coffer-sync/coffer/internal/githash"
 )
 
@@ -24,7 +25,7 @@ func (s site) remove(name string, seen githash.Entry) error {
 	}
 	defer slot.close()
 	if err := s.dir.move(name, slot.dir, name); err != nil {
-		return ignoreMissing(err)
+		return fsutil.IgnoreMissing(err)
 	}
 	return slot.settle(name)
 }
@@ -91,11 +92,4 @@ func moveIfVacant(from dir, name string, to dir, newName string) error {
 		return err
 	}
 	return from.move(name, to, newName)
-}
-
-func ignoreMissing(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
 }

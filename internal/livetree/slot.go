@@ -11,11 +11,12 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
+	"github.com/coffer-sync/coffer/internal/durable"
 	"github.com/coffer-sync/coffer/internal/githash"
 )
 
 const (
-	tempPrefix = ".coffer-new-"
+	tempPrefix = durable.TempPrefix
 	slotPrefix = ".coffer-swap-"
 )
 

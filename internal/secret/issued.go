@@ -1,9 +1,9 @@
 package secret
 
 import (
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/coffer-sync/coffer/internal/lazy"
 )
 
 // issuedForms matches the tokens that begin with their issuer's mark. Marks must list each beginning.
@@ -20,7 +20,7 @@ func Marks() []string {
 		sk- AKIA ASIA AIza hooks.slack.com/ discord.com/ discordapp.com/`)
 }
 
-var leadingIssued = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + issuedForms + `)`) })
+var leadingIssued = lazy.Regexp(`^(?:` + issuedForms + `)`)
 
 // Issued returns the issued token that text begins with, or nothing.
 func Issued(text string) string { return leadingIssued().FindString(text) }

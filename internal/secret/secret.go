@@ -2,24 +2,22 @@
 package secret
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
+
+	"github.com/coffer-sync/coffer/internal/lazy"
 )
 
 // knownForms matches tokens that their issuers mark, and passwords in URLs.
-var knownForms = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(strings.Join([]string{
-		issuedForms,
-		`\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}`,
-		`\b\d{8,10}:AA[\w-]{30,}`,
-		`-----BEGIN [A-Z ]*PRIVATE KEY`,
-		`\b[Bb]earer +([\w.~+/=-]{20,}|[\w.~+/=-]{7,}\d|[\w.~+/=-]*\d[\w.~+/=-]{7,})`, // not "bearer authentication"
-		`://[^/\s:@]*:[^/\s@$][^/\s@]*@`,
-	}, "|"))
-})
+var knownForms = lazy.Regexp(strings.Join([]string{
+	issuedForms,
+	`\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}`,
+	`\b\d{8,10}:AA[\w-]{30,}`,
+	`-----BEGIN [A-Z ]*PRIVATE KEY`,
+	`\b[Bb]earer +([\w.~+/=-]{20,}|[\w.~+/=-]{7,}\d|[\w.~+/=-]*\d[\w.~+/=-]{7,})`, // not "bearer authentication"
+	`://[^/\s:@]*:[^/\s@$][^/\s@]*@`,
+}, "|"))
 
 // In reports whether text holds something that is a secret by its form alone.
 func In(text string) bool { return knownForms().MatchString(text) }
@@ -34,9 +32,7 @@ func Is(name, value string) bool {
 }
 
 // assignment matches a name and a value inside a text: a query, a connection string, JSON or a header.
-var assignment = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`([\w-]+)(?:=|": *|: +)["']?(?:(?i:bearer|basic|token) +)?([^\s"';&,?]+)`)
-})
+var assignment = lazy.Regexp(`([\w-]+)(?:=|": *|: +)["']?(?:(?i:bearer|basic|token) +)?([^\s"';&,?]+)`)
 
 func inAssignments(text string) bool {
 	return slices.ContainsFunc(assignment().FindAllStringSubmatch(text, -1), func(match []string) bool {
@@ -80,9 +76,7 @@ func isIndirect(value string) bool {
 }
 
 // reference matches $NAME, a Windows path and the name of a key file.
-var reference = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(\w+ )?\$[A-Z_][A-Z0-9_]*$|^[A-Za-z]:[\\/]|\.(json|pem)$`)
-})
+var reference = lazy.Regexp(`^(\w+ )?\$[A-Z_][A-Z0-9_]*$|^[A-Za-z]:[\\/]|\.(json|pem)$`)
 
 // wordsOf splits API_KEY, x-api-key and apiKey alike.
 func wordsOf(name string) []string {

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/coffer-sync/coffer/internal/lazy"
 )
 
 // Parse splits YAML or JSON text into its documents, without expanding any alias.
@@ -44,7 +44,7 @@ func ParseOne(text []byte) (*yaml.Node, error) {
 	return documents[0], nil
 }
 
-var jsonString = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"`) })
+var jsonString = lazy.Regexp(`"(?:[^"\\]|\\.)*"`)
 
 // respellJSON rewrites the strings of JSON text, as the library knows neither \/ nor
 // surrogate pairs. Lines keep their numbers, and other text stays as it is.

@@ -20,14 +20,9 @@ func isLink(path string) bool {
 	return err == nil
 }
 
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
 // SameContent reports whether two files, or what would be synced of two folders, are alike.
 func SameContent(a, b string) bool {
-	if !isFolder(a) || !isFolder(b) {
+	if !fsutil.IsFolder(a) || !fsutil.IsFolder(b) {
 		return fsutil.SameBytes(a, b)
 	}
 	first, firstErr := (&livetree.Tree{Root: a}).Scan(context.Background(), livetree.ScanOptions{ReadOnly: true})
@@ -54,7 +49,7 @@ func (b Backup) Copy(path string) error {
 	if _, err := os.Stat(path); err != nil {
 		return nil
 	}
-	if _, err := os.Lstat(b.place(path)); err == nil {
+	if fsutil.Exists(b.place(path)) {
 		return nil
 	}
 	if err := fsutil.CopyWhole(path, b.place(path)); err != nil {
@@ -130,7 +125,7 @@ func (s Step) fillVault(backup Backup) error {
 	switch {
 	case s.Action == Link:
 		return os.MkdirAll(filepath.Dir(s.Path), 0o755)
-	case isFolder(s.Path) && isFolder(s.Target) && (s.Kind == resources.Link || s.Action == Same):
+	case fsutil.IsFolder(s.Path) && fsutil.IsFolder(s.Target) && (s.Kind == resources.Link || s.Action == Same):
 		// A skill is one whole. A linked folder, such as a memory, gains the files that only this machine has.
 		return mergeFolder(s.Path, s.Target, s.Writes(), backup)
 	case s.Writes():
@@ -159,7 +154,7 @@ func mergeFolder(from, to string, preferLocal bool, backup Backup) error {
 		case missing != nil:
 			err = fsutil.CopyWhole(ours, theirs)
 		case entry.Name() == ".git": // two repositories cannot be mixed file by file
-		case isFolder(ours) && isFolder(theirs):
+		case fsutil.IsFolder(ours) && fsutil.IsFolder(theirs):
 			err = mergeFolder(ours, theirs, preferLocal, backup)
 		case preferLocal && !SameContent(ours, theirs):
 			err = replace(ours, theirs, backup)

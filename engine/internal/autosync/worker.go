@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/wait"
 )
 
 const (
@@ -77,16 +78,13 @@ func (w *Worker) Run(ctx context.Context) {
 	w.report(w.Vault.SetPollingReason(work, ""))
 	for ctx.Err() == nil {
 		wallBefore, steadyBefore := w.now(), time.Now()
-		var wait time.Duration
+		var idle time.Duration
 		if worked := w.step(work); !worked {
-			wait = w.untilNext()
+			idle = w.untilNext()
 		}
 		working := time.Since(steadyBefore)
-		select {
-		case <-ctx.Done():
-		case <-time.After(wait):
-		}
-		if gap := w.now().Sub(wallBefore) - working - wait; gap.Abs() > sleepGap {
+		_ = wait.For(ctx, idle) // the loop ends with ctx
+		if gap := w.now().Sub(wallBefore) - working - idle; gap.Abs() > sleepGap {
 			w.Log.Info("woke up", "after", gap.Round(time.Second).String())
 			w.restart(w.now())
 		}

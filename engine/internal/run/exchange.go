@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/wait"
 	"github.com/coffer-sync/coffer/workspace"
 )
 
@@ -44,10 +45,8 @@ func (r *run) exchange(ctx context.Context, remote workspace.ID) error {
 		if !errors.Is(err, workspace.ErrRaceLost) || attempt == maxPushAttempts {
 			return err
 		}
-		select {
-		case <-time.After(rand.N(time.Duration(attempt) * raceJitter)):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := wait.For(ctx, rand.N(time.Duration(attempt)*raceJitter)); err != nil {
+			return err
 		}
 		if remote, err = r.fetch(ctx); err != nil {
 			return err

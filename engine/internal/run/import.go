@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"slices"
 
 	"github.com/coffer-sync/coffer/engine/internal/area"
 	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/fsutil"
 	"github.com/coffer-sync/coffer/workspace"
 )
 
@@ -108,10 +107,5 @@ func writeFailure(paths []string, cause error) error {
 		what = fmt.Sprintf("%s and %d more", what, len(paths)-1)
 	}
 	// The system's own message names a temporary file, which means nothing to the user.
-	if failure, ok := errors.AsType[*fs.PathError](cause); ok {
-		cause = failure.Err
-	} else if failure, ok := errors.AsType[*os.LinkError](cause); ok {
-		cause = failure.Err
-	}
-	return fault.Unwritable("cannot write %s: %w", what, cause)
+	return fault.Unwritable("cannot write %s: %w", what, fsutil.Cause(cause))
 }

@@ -10,7 +10,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 	"unicode"
@@ -18,6 +17,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/fsutil"
 	"github.com/coffer-sync/coffer/internal/livetree"
 	"github.com/coffer-sync/coffer/internal/lock"
 	"github.com/coffer-sync/coffer/internal/sqlite"
@@ -101,7 +101,7 @@ func (x Index) attempt(ctx context.Context, work func(*visit) error) error {
 
 func (x Index) discard() error {
 	for _, suffix := range []string{"-wal", "-shm", ""} {
-		if err := os.Remove(x.Path + suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := fsutil.IgnoreMissing(os.Remove(x.Path + suffix)); err != nil {
 			return fault.Unwritable("cannot rebuild the search index: %w", err)
 		}
 	}

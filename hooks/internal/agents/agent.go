@@ -6,9 +6,9 @@
 package agents
 
 import (
-	"os"
 	"path/filepath"
 
+	"github.com/coffer-sync/coffer/internal/fsutil"
 	"github.com/coffer-sync/coffer/resources"
 )
 
@@ -56,7 +56,7 @@ func (a Agent) claudeState() string {
 	inside, beside := filepath.Join(a.Dir, ".claude.json"), filepath.Join(a.Home, ".claude.json")
 	// Naming the default folder to coffer does not make Claude Code look inside it.
 	isDefault := filepath.Clean(a.Dir) == filepath.Join(a.Home, ".claude")
-	if !a.Moved || isDefault && !exists(inside) && exists(beside) {
+	if !a.Moved || isDefault && !fsutil.Exists(inside) && fsutil.Exists(beside) {
 		return beside
 	}
 	return inside
@@ -100,9 +100,4 @@ func (a Agent) InstructionFile() string {
 		return filepath.Join(a.Dir, "GEMINI.md")
 	}
 	return ""
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

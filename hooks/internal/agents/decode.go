@@ -148,7 +148,7 @@ func (a Agent) transportObstacle(n native) string {
 
 func (n native) variableObstacle() string {
 	for _, name := range slices.Concat(n.EnvVars, slices.Sorted(maps.Values(n.EnvHeaders)), []string{n.BearerVariable}) {
-		if variableName.MatchString(name) {
+		if variableName().MatchString(name) {
 			return "it takes ${" + name + "} from the agent's environment"
 		} else if name != "" {
 			return malformed

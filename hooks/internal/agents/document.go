@@ -33,7 +33,7 @@ func (a Agent) parse(path string, found snapshot) (doc document, err error) {
 	case filepath.Ext(path) == ".toml":
 		format = "TOML"
 		doc, err = parseTOML(text)
-	case skip(jsonGap, text, 0) < len(text), found.exists && filepath.Base(path) == ".claude.json":
+	case skip(jsonGap(), text, 0) < len(text), found.exists && filepath.Base(path) == ".claude.json":
 		// Claude Code never leaves its state empty, so an empty file is one that it is writing.
 		doc, err = parseJSON(text, a.Type != resources.ClaudeCode)
 	default:

@@ -24,7 +24,7 @@ func (a Agent) checkExpressible(s Server) error {
 		return refuse("the agent cannot keep a server switched off")
 	}
 	for name, variable := range s.FromEnv {
-		if !variableName.MatchString(variable) {
+		if !variableName().MatchString(variable) {
 			return refuse("the source of " + name + " is not the name of a variable")
 		}
 		if a.Type == resources.Codex && t.Type == resources.Stdio && name != variable {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/coffer-sync/coffer/internal/durable"
 	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/fsutil"
 )
 
 const (
@@ -104,37 +105,26 @@ func (a Agent) editOnce(path string, change func(*editor)) error {
 
 // target returns the file to rename over, so that a link into someone's dotfiles stays a link.
 func (a Agent) target(path string, found snapshot) (string, error) {
-	if found.exists || exists(path) {
+	if found.exists || fsutil.Exists(path) {
 		target, err := filepath.EvalSymlinks(path)
 		if err != nil {
 			return "", fault.New(fault.ConfigInvalid, "%s leads to a file that is missing", path).Because(err)
 		}
 		return target, nil
 	}
-	if info, err := os.Stat(a.Dir); err != nil || !info.IsDir() {
+	if !fsutil.IsFolder(a.Dir) {
 		return "", fault.New(fault.ConfigInvalid, "the agent's folder %s does not exist", a.Dir).
 			WithHint("run the agent once, or name its folder with --config-dir")
 	}
 	return path, nil
 }
 
-// replace is durable.WriteFile with a last look at the file. Agents take no lock that
-// coffer could share, so the look comes after the slow flush, right before the rename.
+// replace takes a last look at the file, because agents take no lock that coffer could share.
 func replace(path string, old snapshot, text string) error {
-	temp, err := os.CreateTemp(filepath.Dir(path), ".coffer-new-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temp.Name())
-	_, err = temp.WriteString(text)
-	if err := errors.Join(err, temp.Chmod(old.mode), temp.Sync(), temp.Close()); err != nil {
-		return err
-	}
-	if now, err := readFile(path); err != nil || now != old {
-		return errChanged
-	}
-	if err := os.Rename(temp.Name(), path); err != nil {
-		return err
-	}
-	return durable.SyncFolder(filepath.Dir(path))
+	return durable.WriteFileIf(path, []byte(text), old.mode, func() error {
+		if now, err := readFile(path); err != nil || now != old {
+			return errChanged
+		}
+		return nil
+	})
 }

@@ -48,7 +48,7 @@ func parseJSON(text string, lenient bool) (document, error) {
 }
 
 func (d *jsonDocument) object(value gjson.Result) jsonObject {
-	o := jsonObject{braces: braces{text: d.text, gap: jsonGap, open: value.Index}}
+	o := jsonObject{braces: braces{text: d.text, gap: jsonGap(), open: value.Index}}
 	for key, value := range value.ForEach {
 		o.keys, o.values = append(o.keys, key.Str), append(o.values, value)
 		o.members = append(o.members, span{key.Index, value.Index + len(value.Raw)})

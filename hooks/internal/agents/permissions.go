@@ -8,12 +8,13 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/coffer-sync/coffer/internal/lazy"
 	"github.com/coffer-sync/coffer/resources"
 )
 
 var (
-	notInClaudeName = regexp.MustCompile(`[^\w-]`)
-	notInGeminiName = regexp.MustCompile(`[^\w.:-]`)
+	notInClaudeName = lazy.Regexp(`[^\w-]`)
+	notInGeminiName = lazy.Regexp(`[^\w.:-]`)
 )
 
 // ToolName spells a server's tool as the agent's permission rules do.
@@ -28,9 +29,9 @@ func (a Agent) ToolName(server, tool string) string {
 	case resources.Cursor:
 		return "Mcp(" + server + ":" + tool + ")"
 	case resources.Gemini:
-		return notInGeminiName.ReplaceAllString("mcp_"+server+"_"+tool, "_")
+		return notInGeminiName().ReplaceAllString("mcp_"+server+"_"+tool, "_")
 	}
-	return notInClaudeName.ReplaceAllString("mcp__"+server+"__"+tool, "_")
+	return notInClaudeName().ReplaceAllString("mcp__"+server+"__"+tool, "_")
 }
 
 func (a Agent) serverName(server string) string {
@@ -40,9 +41,9 @@ func (a Agent) serverName(server string) string {
 	case resources.Cursor:
 		return "Mcp(" + server + ":*)"
 	case resources.Gemini:
-		return notInGeminiName.ReplaceAllString("mcp_"+server, "_") + "_*"
+		return notInGeminiName().ReplaceAllString("mcp_"+server, "_") + "_*"
 	}
-	return notInClaudeName.ReplaceAllString("mcp__"+server, "_")
+	return notInClaudeName().ReplaceAllString("mcp__"+server, "_")
 }
 
 // PermissionRules returns the rules in the agent's user settings that name a server or its tools.

@@ -3,12 +3,14 @@ package agents
 import (
 	"regexp"
 	"strings"
+
+	"github.com/coffer-sync/coffer/internal/lazy"
 )
 
 // What may stand between two tokens.
 var (
-	jsonGap = regexp.MustCompile(`^(?:\s|//[^\n]*|/\*(?s:.*?)\*/)*`)
-	tomlGap = regexp.MustCompile(`^(?:\s|#[^\n]*)*`)
+	jsonGap = lazy.Regexp(`^(?:\s|//[^\n]*|/\*(?s:.*?)\*/)*`)
+	tomlGap = lazy.Regexp(`^(?:\s|#[^\n]*)*`)
 )
 
 const (

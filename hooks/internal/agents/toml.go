@@ -86,7 +86,7 @@ func (d *tomlDocument) holder(path []string) (found pair, ok bool) {
 }
 
 func (d *tomlDocument) braces(p pair) braces {
-	b := braces{text: d.text, gap: tomlGap, open: p.value}
+	b := braces{text: d.text, gap: tomlGap(), open: p.value}
 	for _, member := range p.pairs {
 		b.members = append(b.members, member.span)
 	}

@@ -1,9 +1,10 @@
 package agents
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/coffer-sync/coffer/internal/lazy"
 )
 
 func (d *tomlDocument) with(path []string, value any) (document, error) {
@@ -124,12 +125,12 @@ func (d *tomlDocument) cutSection(s section) string {
 	return d.cutLines(cut.start, cut.end)
 }
 
-var bareKey = regexp.MustCompile(`^[\w-]+$`)
+var bareKey = lazy.Regexp(`^[\w-]+$`)
 
 func tomlKey(path []string) string {
 	keys := slices.Clone(path)
 	for i, key := range keys {
-		if !bareKey.MatchString(key) {
+		if !bareKey().MatchString(key) {
 			keys[i] = literal(key)
 		}
 	}

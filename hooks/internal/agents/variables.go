@@ -1,16 +1,16 @@
 package agents
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/coffer-sync/coffer/internal/lazy"
 	"github.com/coffer-sync/coffer/resources"
 )
 
 var (
-	bracedReference = regexp.MustCompile(`\$\{[^}]+\}`)
-	anyReference    = regexp.MustCompile(`\$(?:\w+|\{[^}]+\})`)
-	variableName    = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	bracedReference = lazy.Regexp(`\$\{[^}]+\}`)
+	anyReference    = lazy.Regexp(`\$(?:\w+|\{[^}]+\})`)
+	variableName    = lazy.Regexp(`^[A-Za-z_]\w*$`)
 )
 
 // replaceReferences calls with for each part of text that the agent would expand.
@@ -19,9 +19,9 @@ func (a Agent) replaceReferences(text string, with func(reference string) string
 	case resources.Codex:
 		return text
 	case resources.Gemini:
-		return anyReference.ReplaceAllStringFunc(text, with)
+		return anyReference().ReplaceAllStringFunc(text, with)
 	}
-	return bracedReference.ReplaceAllStringFunc(text, with)
+	return bracedReference().ReplaceAllStringFunc(text, with)
 }
 
 // reference spells a variable so that a JSON agent fills it in.
@@ -66,7 +66,7 @@ func describeReference(reference, text string) string {
 	deliberate := reference[1] == '{' ||
 		name == strings.ToUpper(name) && strings.Contains(" "+text+" ", " "+reference+" ")
 	switch {
-	case !deliberate || !variableName.MatchString(name):
+	case !deliberate || !variableName().MatchString(name):
 		return "one of its values has a $ that the agent expands"
 	case strings.HasPrefix(name, "workspaceFolder"):
 		return "it depends on the open project, through ${" + name + "}"

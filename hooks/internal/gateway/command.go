@@ -6,22 +6,24 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/coffer-sync/coffer/internal/environ"
+	"github.com/coffer-sync/coffer/internal/lazy"
 )
 
 // nestedVariable tells a gateway that a gateway started it, however many scripts lie between.
 const nestedVariable = "COFFER_IN_GATEWAY"
 
 // ownCommand also catches a gateway behind a wrapper that clears the environment.
-var ownCommand = regexp.MustCompile(`(^|[\s/\\])coffer(\.exe)?\s(.*\s)?mcp\s+serve\b`)
+var ownCommand = lazy.Regexp(`(^|[\s/\\])coffer(\.exe)?\s(.*\s)?mcp\s+serve\b`)
 
 // command prepares a stdio server. Its secrets go only into its environment.
 func command(server Server, inherited []string) (*exec.Cmd, error) {
 	t := server.Config.Transport
 	args := append([]string{t.Command}, t.Args...)
-	if ownCommand.MatchString(strings.Join(args, " ")) {
+	if ownCommand().MatchString(strings.Join(args, " ")) {
 		return nil, errors.New("its command is coffer's own gateway")
 	}
 	env := slices.Clone(inherited)
@@ -34,7 +36,7 @@ func command(server Server, inherited []string) (*exec.Cmd, error) {
 	if _, err := os.Stat(t.Cwd); t.Cwd != "" && err != nil {
 		return nil, fmt.Errorf("its folder %s does not exist", t.Cwd)
 	}
-	cmd := exec.Command(lookPath(t.Command, getenv(env, "PATH")), t.Args...)
+	cmd := exec.Command(lookPath(t.Command, environ.Get(env, "PATH")), t.Args...)
 	cmd.Env, cmd.Dir = env, t.Cwd
 	return cmd, cmd.Err
 }
@@ -50,13 +52,4 @@ func lookPath(program, path string) string {
 		}
 	}
 	return program
-}
-
-func getenv(env []string, name string) string {
-	for _, pair := range slices.Backward(env) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
 }

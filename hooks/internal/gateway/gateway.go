@@ -10,7 +10,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/coffer-sync/coffer/internal/environ"
 	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/wait"
 )
 
 // gateway serves one agent.
@@ -30,7 +32,7 @@ type gateway struct {
 
 // Serve speaks MCP on in and out until in or ctx ends. It returns once every server has stopped.
 func Serve(ctx context.Context, source Source, in io.Reader, out io.Writer, opts Options) error {
-	if getenv(opts.Env, nestedVariable) != "" {
+	if environ.Get(opts.Env, nestedVariable) != "" {
 		return fault.New(fault.ConfigInvalid, "the gateway cannot be one of its own servers").WithHint("find the server that starts it: coffer mcp list")
 	}
 	ctx, stop := context.WithCancel(ctx)
@@ -80,7 +82,7 @@ func (g *gateway) afterSettling(next mcp.MethodHandler) mcp.MethodHandler {
 // follow keeps the upstreams in line with source. While that fails, they stay as they are.
 func (g *gateway) follow(ctx context.Context, source Source, settle func()) {
 	var reported string
-	for ; ctx.Err() == nil; pause(ctx, g.Limits.Poll) {
+	for ; ctx.Err() == nil; _ = wait.For(ctx, g.Limits.Poll) {
 		// A keychain may keep the source waiting for a person.
 		started, err := await(ctx, func() ([]*upstream, error) {
 			servers, changed, err := source(ctx)

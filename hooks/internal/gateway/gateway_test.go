@@ -124,7 +124,7 @@ func TestClashingNamesEachReachTheirTool(t *testing.T) {
 	a := connect(t, quickLimits(), server)
 	reached := map[string]string{}
 	for _, name := range a.tools() {
-		if len(name) > maxName || unsafeInName.MatchString(name) {
+		if len(name) > maxName || unsafeInName().MatchString(name) {
 			t.Errorf("%s is not a name that every agent takes", name)
 		}
 		if strings.HasPrefix(name, "s__a") || strings.HasPrefix(name, "s__long") {

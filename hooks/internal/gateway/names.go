@@ -3,13 +3,14 @@ package gateway
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
+
+	"github.com/coffer-sync/coffer/internal/lazy"
 )
 
 // maxName leaves room for the "mcp__coffer__" that agents put in front, within their limit of 64.
 const maxName = 51
 
-var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9_]`)
+var unsafeInName = lazy.Regexp(`[^A-Za-z0-9_]`)
 
 // origin is a capability under the name or URI that its server gives it.
 type origin struct{ server, key string }
@@ -25,7 +26,7 @@ func Name(server, key string) string {
 
 func (o origin) exact() string { return o.server + "__" + o.key }
 
-func (o origin) plain() string { return unsafeInName.ReplaceAllString(o.exact(), "_") }
+func (o origin) plain() string { return unsafeInName().ReplaceAllString(o.exact(), "_") }
 
 // hashed shortens the server's part first, because the tool's tells a model more.
 func (o origin) hashed() string {

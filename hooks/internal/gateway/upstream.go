@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/coffer-sync/coffer/internal/wait"
 )
 
 var errStopped = errors.New("it was stopped, because its settings changed or the gateway is ending")
@@ -47,7 +49,7 @@ func (u *upstream) run(ctx context.Context) {
 			u.opts.Log.Error("failed, and will be started again", "server", u.server.Name, "cause", reported, "stderr", strings.Join(output.lines(), "\n"))
 		}
 		tried()
-		pause(ctx, backoff)
+		_ = wait.For(ctx, backoff) // the loop ends with ctx
 	}
 }
 

@@ -41,13 +41,6 @@ func catch(do func()) (err error) {
 	return nil
 }
 
-func pause(ctx context.Context, length time.Duration) {
-	select {
-	case <-time.After(length):
-	case <-ctx.Done():
-	}
-}
-
 // within reports whether done closes in time.
 func within(limit time.Duration, done <-chan struct{}) bool {
 	select {

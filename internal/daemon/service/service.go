@@ -6,18 +6,17 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/coffer-sync/coffer/internal/durable"
+	"github.com/coffer-sync/coffer/internal/environ"
 	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/fsutil"
 )
 
 const managerTimeout = 20 * time.Second
@@ -73,19 +72,10 @@ func (s Service) command() []string {
 	return []string{s.Executable, "daemon", "run", "--vault", s.Vault}
 }
 
-func lookup(env []string, name string) string {
-	for _, pair := range slices.Backward(env) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
 func (s Service) variables() []string {
 	variables := []string{"HOME=" + s.Home}
 	for _, name := range passedOn {
-		if value := lookup(s.Env, name); value != "" {
+		if value := environ.Get(s.Env, name); value != "" {
 			variables = append(variables, name+"="+value)
 		}
 	}
@@ -165,19 +155,16 @@ func (s Service) Start(ctx context.Context) error {
 	return m.start(ctx)
 }
 
-// Uninstall stops the service and removes it. It reports whether there was one.
-func (s Service) Uninstall(ctx context.Context) (bool, error) {
+// Uninstall stops the service and removes it.
+func (s Service) Uninstall(ctx context.Context) error {
 	if s.Installed() == "" {
-		return false, nil
+		return nil
 	}
 	m, _ := s.manager() // it is installed
 	if checkOwn(ctx, m) == nil {
 		m.disable(ctx)
 	}
-	if err := os.Remove(m.path()); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return true, err
-	}
-	return true, nil
+	return fsutil.IgnoreMissing(os.Remove(m.path()))
 }
 
 // Review says what would keep the service from syncing unattended. reach tries the remote with an environment.
@@ -191,7 +178,7 @@ func (s Service) Review(ctx context.Context, reach func(env []string) error) []s
 	if err := reach(env); err != nil && !fault.Is(err, fault.NotConfigured) {
 		failure := fault.From(err)
 		fix := failure.Hint
-		if agent := lookup(s.Env, "SSH_AUTH_SOCK"); failure.Reach == fault.ReachAuth && agent != "" && agent != lookup(env, "SSH_AUTH_SOCK") {
+		if agent := environ.Get(s.Env, "SSH_AUTH_SOCK"); failure.Reach == fault.ReachAuth && agent != "" && agent != environ.Get(env, "SSH_AUTH_SOCK") {
 			fix = "the service does not see your ssh agent; " + m.sshAdvice()
 		}
 		advice = append(advice, "from the service's environment, "+failure.Message+": "+fix)

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/coffer-sync/coffer/internal/environ"
 	"github.com/coffer-sync/coffer/internal/fault"
 )
 
@@ -69,7 +70,8 @@ func (s system) install() string {
 
 func (s system) uninstall(wantFound bool) {
 	s.t.Helper()
-	if found, err := s.Uninstall(s.t.Context()); found != wantFound || err != nil || s.Installed() != "" {
+	found := s.Installed() != ""
+	if err := s.Uninstall(s.t.Context()); found != wantFound || err != nil || s.Installed() != "" {
 		s.t.Errorf("uninstall gives %v, %v and leaves %q", found, err, s.Installed())
 	}
 }
@@ -194,7 +196,7 @@ func TestWithoutAManager(t *testing.T) {
 
 // needsAgent is a remote that lets in only the ssh agent at one socket.
 func needsAgent(env []string) error {
-	if lookup(env, "SSH_AUTH_SOCK") == "/run/it's mine" {
+	if environ.Get(env, "SSH_AUTH_SOCK") == "/run/it's mine" {
 		return nil
 	}
 	return &fault.Error{Code: fault.RemoteUnreachable, Reach: fault.ReachAuth, Message: "the login is refused", Hint: "add your key"}

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/coffer-sync/coffer/internal/environ"
 )
 
 type systemd struct{ Service }
@@ -15,7 +17,7 @@ type systemd struct{ Service }
 func (s systemd) unit() string { return s.name() + ".service" }
 
 func (s systemd) path() string {
-	return filepath.Join(cmp.Or(lookup(s.Env, "XDG_CONFIG_HOME"), filepath.Join(s.Home, ".config")), "systemd", "user", s.unit())
+	return filepath.Join(cmp.Or(environ.Get(s.Env, "XDG_CONFIG_HOME"), filepath.Join(s.Home, ".config")), "systemd", "user", s.unit())
 }
 
 // unitWord quotes text so that systemd reads it as one word and expands no specifier in it.

@@ -5,6 +5,8 @@ import (
 	"net"
 	"path/filepath"
 	"strings"
+
+	"github.com/coffer-sync/coffer/internal/lazy"
 )
 
 // endpoint is the machine that a remote's address names.
@@ -13,7 +15,7 @@ type endpoint struct {
 	user, host, port string
 }
 
-var scpAuthority = lazily(`^(?:[^:\[]*\[[^\]]*\]|[^:]*)`)
+var scpAuthority = lazy.Regexp(`^(?:[^:\[]*\[[^\]]*\]|[^:]*)`)
 
 // parseEndpoint reads a URL or an scp-like address.
 func parseEndpoint(address string) endpoint {

@@ -4,11 +4,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/coffer-sync/coffer/internal/environ"
 	"github.com/coffer-sync/coffer/internal/fault"
 )
 
@@ -80,27 +80,10 @@ func configOptions(settings ...string) []string {
 
 func isolate(env []string) environment {
 	kept := slices.DeleteFunc(slices.Clone(env), func(variable string) bool {
-		name, _ := splitVariable(variable)
+		name, _ := environ.Split(variable)
 		return slices.Contains(scrubbed, name) || strings.HasPrefix(name, "GIT_TRACE")
 	})
 	return append(kept, forced...)
-}
-
-func splitVariable(variable string) (name, value string) {
-	name, value, _ = strings.Cut(variable, "=")
-	if runtime.GOOS == "windows" {
-		name = strings.ToUpper(name)
-	}
-	return name, value
-}
-
-func (e environment) get(name string) string {
-	for _, variable := range slices.Backward(e) {
-		if key, value := splitVariable(variable); key == name {
-			return value
-		}
-	}
-	return ""
 }
 
 // findGit searches afresh each time, so that a daemon notices a git installed after it started.
@@ -114,8 +97,10 @@ func (e environment) findGit() (string, error) {
 		}
 	}
 	return "", fault.New(fault.GitFailed, "git is not installed, or is not on PATH").
-		WithHint("install git %s or newer (https://git-scm.com/downloads), then try again", minimumVersion)
+		WithHint("install git %s or newer (https://git-scm.com/downloads), then try again", MinimumVersion)
 }
 
-// minimumVersion is the first with `fetch --no-write-fetch-head`.
-const minimumVersion = "2.29"
+// MinimumVersion is the first git with GIT_CONFIG_GLOBAL and `repack --geometric`.
+const MinimumVersion = "2.32"
+
+func (e environment) get(name string) string { return environ.Get(e, name) }

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/lazy"
 )
 
 // failure is a failed exchange, sorted by who said what.
@@ -24,15 +26,15 @@ type failure struct {
 const usageStatus = 129
 
 var (
-	quotedText = lazily(` '[^']*'`)
+	quotedText = lazy.Regexp(` '[^']*'`)
 	// damage drags a connection down with it, so it is looked for before network trouble.
-	damage = lazily(`(?i)is corrupt|object file .* is empty|bad (?:tree )?object|inflate: |` +
+	damage = lazy.Regexp(`(?i)is corrupt|object file .* is empty|bad (?:tree )?object|inflate: |` +
 		`unable to read (?:tree|sha1|[0-9a-f]{40})|could not read [0-9a-f]{40}|missing (?:blob|tree) object|` +
 		`packfile .* (?:cannot be accessed|does not match)|bad packed object|^fatal: not a git repository`)
 	// unwritable is this machine's disk, as the host's words are kept apart.
-	unwritable = lazily(`(?i)no space left|out of diskspace|disk quota exceeded|read-only file system|insufficient permission|` +
+	unwritable = lazy.Regexp(`(?i)no space left|out of diskspace|disk quota exceeded|read-only file system|insufficient permission|` +
 		`unable to create (?:temporary file )?'': permission denied`)
-	hostDamage = lazily(`possible repository corruption on the remote side`)
+	hostDamage = lazy.Regexp(`possible repository corruption on the remote side`)
 )
 
 // diagnose turns a failed exchange into an error for a person.
@@ -79,14 +81,14 @@ func (f failure) explain() *fault.Error {
 	}
 	err := f.failed(cmp.Or(tellingLine(splitLines(f.exit.Stderr)), f.exit.Error()))
 	if f.exit.Code == usageStatus {
-		return err.WithHint("coffer needs git %s or newer; check `git --version`", minimumVersion)
+		return err.WithHint("coffer needs git %s or newer; check `git --version`", MinimumVersion)
 	}
 	return err
 }
 
 // find returns the first of git's own lines that matches, leaving aside the
 // address and quoted names, where any words may occur.
-func (f failure) find(pattern lazyPattern) string {
+func (f failure) find(pattern func() *regexp.Regexp) string {
 	for _, line := range f.own {
 		words := strings.ReplaceAll(line, "'"+f.address+"'", "''") // it may hold a quote itself
 		if !strings.HasPrefix(line, "From ") && pattern().MatchString(quotedText().ReplaceAllString(words, " ''")) {

@@ -2,8 +2,6 @@
 // credential helpers work as they do in a shell. Everything else about their
 // setup (hooks, signing, the repository they happen to stand in) is shut out,
 // git never prompts, and failures come back in words that a person can act on.
-//
-// It needs git 2.29 or newer.
 package gitcmd
 
 import (

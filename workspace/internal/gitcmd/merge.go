@@ -30,7 +30,7 @@ func (g *Git) MergeFile(ctx context.Context, scratchDir string, base, ours, thei
 	}
 	defer os.RemoveAll(dir)
 
-	// The style decides whether equal changes clash, and git before 2.32 cannot be kept from the global file.
+	// The style decides whether equal changes clash.
 	merged, err = g.outside().with(withoutConfig...).Run(ctx, nil,
 		"-C", dir, "-c", "merge.conflictStyle=merge", "merge-file", "-p", "ours", "base", "theirs")
 	switch code := exitCode(err); {

@@ -4,15 +4,17 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/lazy"
 )
 
 // symptom ties words of git, ssh or curl to a cause. In a hint, {ssh} stands for a command that tries the login.
 type symptom struct {
-	pattern lazyPattern
+	pattern func() *regexp.Regexp
 	reach   fault.Reach
 	cause   string
 	hint    string
@@ -26,41 +28,41 @@ const (
 )
 
 var (
-	noRepository = lazily(`(?i)repository (?:'' )?not found|does not appear to be a git repository|` +
+	noRepository = lazy.Regexp(`(?i)repository (?:'' )?not found|does not appear to be a git repository|` +
 		`returned error: 404|repository not exported|is this a git repository\?|cannot find repository|push to create is not enabled`)
 	// hiddenProject is GitLab's answer over ssh, which it dresses up as the host's own words.
-	hiddenProject = lazily(`^(?:ERROR: )?The project you were looking for could not be found`)
+	hiddenProject = lazy.Regexp(`^(?:ERROR: )?The project you were looking for could not be found`)
 )
 
 // symptoms are in order: a cause comes before what it leads to.
 var symptoms = []symptom{
-	{lazily(`REMOTE HOST IDENTIFICATION HAS CHANGED`), fault.ReachAuth,
+	{lazy.Regexp(`REMOTE HOST IDENTIFICATION HAS CHANGED`), fault.ReachAuth,
 		"its ssh host key has changed", "run `{ssh}` for details, and ask the host's owner before you trust the new key"},
-	{lazily(`Host key verification failed`), fault.ReachAuth,
+	{lazy.Regexp(`Host key verification failed`), fault.ReachAuth,
 		"its ssh host key is not known yet", "connect once by hand with `{ssh}`, and accept the key if its fingerprint is right"},
-	{lazily(`SSL certificate problem|certificate verification failed|SSL: .*certificate subject name`), fault.ReachNetwork,
+	{lazy.Regexp(`SSL certificate problem|certificate verification failed|SSL: .*certificate subject name`), fault.ReachNetwork,
 		"its TLS certificate is not trusted", "check the address and this machine's clock; for a private authority, set git's http.sslCAInfo"},
-	{lazily(`Permission denied \(|Permission denied, please|Too many authentication failures`), fault.ReachAuth,
+	{lazy.Regexp(`Permission denied \(|Permission denied, please|Too many authentication failures`), fault.ReachAuth,
 		"it accepted none of your ssh keys", sshLoginHint},
-	{lazily(`Permission to \S+ denied|marked as read.only`), fault.ReachAuth,
+	{lazy.Regexp(`Permission to \S+ denied|marked as read.only`), fault.ReachAuth,
 		"your ssh key lacks access to the repository", "see whose key it is with `{ssh}`, and give that account write access"},
-	{lazily(`could not read (?:Username|Password)|terminal prompts disabled|Cannot prompt because|unable to get password`), fault.ReachAuth,
+	{lazy.Regexp(`could not read (?:Username|Password)|terminal prompts disabled|Cannot prompt because|unable to get password`), fault.ReachAuth,
 		"it wants a login, and none is saved", httpLoginHint},
-	{lazily(`Authentication failed for|(?:returned error:|HTTP) 401`), fault.ReachAuth,
+	{lazy.Regexp(`Authentication failed for|(?:returned error:|HTTP) 401`), fault.ReachAuth,
 		"it rejected the saved login", httpLoginHint},
-	{lazily(`(?:returned error:|HTTP) 403`), fault.ReachAuth,
+	{lazy.Regexp(`(?:returned error:|HTTP) 403`), fault.ReachAuth,
 		"the saved login lacks access to the repository", httpLoginHint},
 	{noRepository, fault.ReachNotFound, "there is no such repository", notFoundHint},
-	{lazily(`Could not resolve (?:host|proxy)|unable to look up`), fault.ReachNetwork,
+	{lazy.Regexp(`Could not resolve (?:host|proxy)|unable to look up`), fault.ReachNetwork,
 		"the host name cannot be resolved", networkHint},
-	{lazily(`(?:returned error:|HTTP) (?:408|429|5\d\d)`), fault.ReachNetwork,
+	{lazy.Regexp(`(?:returned error:|HTTP) (?:408|429|5\d\d)`), fault.ReachNetwork,
 		"the server is busy or failing", "try again later"},
-	{lazily(`(?i)timed out|operation too slow|server \S+ not responding`), fault.ReachNetwork,
+	{lazy.Regexp(`(?i)timed out|operation too slow|server \S+ not responding`), fault.ReachNetwork,
 		"the connection timed out", networkHint},
-	{lazily(`(?i)failed to connect|couldn't connect|connection refused|connect to host|unable to connect|` +
+	{lazy.Regexp(`(?i)failed to connect|couldn't connect|connection refused|connect to host|unable to connect|` +
 		`network is (?:unreachable|down)|no route to host|CONNECT tunnel failed|from proxy after CONNECT`), fault.ReachNetwork,
 		"no connection could be made", networkHint},
-	{lazily(`(?i)empty reply from server|handshake\(\) failed|SSL_connect|connection (?:reset|closed)|` +
+	{lazy.Regexp(`(?i)empty reply from server|handshake\(\) failed|SSL_connect|connection (?:reset|closed)|` +
 		`connection to \S+ closed|broken pipe|early EOF|unexpected disconnect|RPC failed; curl|(?:recv|send) failure`), fault.ReachNetwork,
 		"the connection was lost", networkHint},
 }

@@ -1,21 +1,24 @@
 package gitcmd
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/coffer-sync/coffer/internal/lazy"
 )
 
 const mask = "***"
 
 var (
 	// loosePassword finds a password with an unescaped slash: what follows the colon is no port.
-	loosePassword = lazily(`(://)[^\s/:\[]*:(?:/|\d*[^\s/\d@])[^\s@]*@`)
-	urlUserinfo   = lazily(`([\w+]+://)([^\s/]*)(@)`)
-	scpUserinfo   = lazily(`(^|[\s'"])([^\s'"/@]+)(@[^\s/:@]+:)`)
-	querySecret   = lazily(`(?i)(://\S*?[?&]\w*(?:token|password|secret)=)[^\s&'"]+`)
+	loosePassword = lazy.Regexp(`(://)[^\s/:\[]*:(?:/|\d*[^\s/\d@])[^\s@]*@`)
+	urlUserinfo   = lazy.Regexp(`([\w+]+://)([^\s/]*)(@)`)
+	scpUserinfo   = lazy.Regexp(`(^|[\s'"])([^\s'"/@]+)(@[^\s/:@]+:)`)
+	querySecret   = lazy.Regexp(`(?i)(://\S*?[?&]\w*(?:token|password|secret)=)[^\s&'"]+`)
 
-	knownToken = lazily(`^(?:gh[pousr]_|github_pat_|gl[a-z]{2,4}-[\w-]{16}|ATBB|ATCTT|ATATT|hf_\w{16})`)
-	longWord   = lazily(`^[\w+=-]{20,}$`)
+	knownToken = lazy.Regexp(`^(?:gh[pousr]_|github_pat_|gl[a-z]{2,4}-[\w-]{16}|ATBB|ATCTT|ATATT|hf_\w{16})`)
+	longWord   = lazy.Regexp(`^[\w+=-]{20,}$`)
 )
 
 // Redact masks passwords and tokens in every URL in text. A plain user name stays.
@@ -27,7 +30,7 @@ func Redact(text string) string {
 }
 
 // maskUserinfo takes a pattern whose groups are what precedes the userinfo, the userinfo, and what follows.
-func maskUserinfo(text string, pattern lazyPattern) string {
+func maskUserinfo(text string, pattern func() *regexp.Regexp) string {
 	return pattern().ReplaceAllStringFunc(text, func(match string) string {
 		parts := pattern().FindStringSubmatch(match)
 		before, userinfo, after := parts[1], parts[2], parts[3]

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/lazy"
 )
 
 var (
@@ -17,15 +18,15 @@ var (
 )
 
 var (
-	verdictLine = lazily(`(?m)^!\t[^\t]*\t\[(rejected|remote rejected)\] \((.*)\)\s*$`)
-	raceReason  = lazily(`^(?:fetch first|non-fast-forward|failed to update ref|failed to lock|` +
+	verdictLine = lazy.Regexp(`(?m)^!\t[^\t]*\t\[(rejected|remote rejected)\] \((.*)\)\s*$`)
+	raceReason  = lazy.Regexp(`^(?:fetch first|non-fast-forward|failed to update ref|failed to lock|` +
 		`cannot lock ref|incorrect old value|reference already exists)`)
 	// brokenReason is a rejection that removing a file would not mend.
-	brokenReason = lazily(`(?i)unpacker error|missing necessary objects|shallow update|` +
+	brokenReason = lazy.Regexp(`(?i)unpacker error|missing necessary objects|shallow update|` +
 		`unable to migrate|refname conflict|internal server error`)
-	contentRule = lazily(`\bGH0(?:01|13)\b|exceeds maximum allowed size|fsck error`)
-	tooLarge    = lazily(`HTTP 413|returned error: 413`)
-	lockFile    = lazily(`Unable to create '(.*\.lock)': File exists`)
+	contentRule = lazy.Regexp(`\bGH0(?:01|13)\b|exceeds maximum allowed size|fsck error`)
+	tooLarge    = lazy.Regexp(`HTTP 413|returned error: 413`)
+	lockFile    = lazy.Regexp(`Unable to create '(.*\.lock)': File exists`)
 )
 
 // rejected explains a push that reached the host and was turned down, and is nil for anything else.

@@ -9,6 +9,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/lazy"
 )
 
 // Remote is one branch of a repository elsewhere.
@@ -17,8 +18,8 @@ type Remote struct{ URL, Branch string }
 const addressHint = "give a path, an https:// address or an ssh address such as git@example.com:me/vault.git"
 
 var (
-	helperSyntax = lazily(`^(?:[A-Za-z0-9][A-Za-z0-9+.-]*::|(?i:ext|fd)://)`)
-	urlScheme    = lazily(`^([A-Za-z][A-Za-z0-9+.-]*)://`)
+	helperSyntax = lazy.Regexp(`^(?:[A-Za-z0-9][A-Za-z0-9+.-]*::|(?i:ext|fd)://)`)
+	urlScheme    = lazy.Regexp(`^([A-Za-z][A-Za-z0-9+.-]*)://`)
 )
 
 // Check refuses a remote that is malformed, that git could take for an option or

@@ -1,21 +1,24 @@
 package gitcmd
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/coffer-sync/coffer/internal/lazy"
 )
 
 // maxQuote is the most characters of git's or a host's text that one message carries.
 const maxQuote = 500
 
 var (
-	terminalEscape = lazily(`\x1b\[[0-9;?]*[ -/]*[@-~]`)
-	severity       = lazily(`^(?:remote: )?(?i:fatal|error): `)
+	terminalEscape = lazy.Regexp(`\x1b\[[0-9;?]*[ -/]*[@-~]`)
+	severity       = lazy.Regexp(`^(?:remote: )?(?i:fatal|error): `)
 	// aftermath matches what git prints once the real cause has been named.
-	aftermath = lazily(`^(?:hint:|(?i:warning):|To |From |Please make sure|and the repository exists|remote:$)|` +
+	aftermath = lazy.Regexp(`^(?:hint:|(?i:warning):|To |From |Please make sure|and the repository exists|remote:$)|` +
 		`failed to push some refs|Could not read from remote repository|remote end hung up`)
-	namesFile = lazily(`(?i)\bGH0\d\d\b|\bpath:|\bfile\b`)
+	namesFile = lazy.Regexp(`(?i)\bGH0\d\d\b|\bpath:|\bfile\b`)
 )
 
 // sanitize makes untrusted text safe for a terminal and a log, on one line.
@@ -74,7 +77,7 @@ func summary(lines []string) string {
 	return shorten(strings.Join(worded, "; "))
 }
 
-func matching(lines []string, pattern lazyPattern) []string {
+func matching(lines []string, pattern func() *regexp.Regexp) []string {
 	return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !pattern().MatchString(line) })
 }
 

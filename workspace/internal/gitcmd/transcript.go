@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/coffer-sync/coffer/internal/lazy"
 )
 
 // Progress receives the number of objects transferred so far. It is called on
@@ -16,8 +18,8 @@ const (
 )
 
 var (
-	transferMeter = lazily(`^(?:Receiving|Writing) objects: +\d+% \((\d+)/(\d+)\)`)
-	otherMeter    = lazily(`^(?:remote: )?(?:\w+ (?:objects|deltas|connectivity): +\d|Total \d+ \(delta|Delta compression using)`)
+	transferMeter = lazy.Regexp(`^(?:Receiving|Writing) objects: +\d+% \((\d+)/(\d+)\)`)
+	otherMeter    = lazy.Regexp(`^(?:remote: )?(?:\w+ (?:objects|deltas|connectivity): +\d|Total \d+ \(delta|Delta compression using)`)
 )
 
 // transcript takes git's standard error. It keeps a bounded number of lines,

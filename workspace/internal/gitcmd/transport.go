@@ -8,6 +8,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/lazy"
 )
 
 var fetchCommand = append(configOptions(
@@ -23,7 +24,7 @@ var pushCommand = append(configOptions(
 	"push.negotiate=false",
 ), "push", "--porcelain", "--progress", "--no-verify", "--no-signed", "--no-follow-tags", "--recurse-submodules=no")
 
-var shallowRefusal = lazily(`^warning: reject.* shallow roots are not allowed`)
+var shallowRefusal = lazy.Regexp(`^warning: reject.* shallow roots are not allowed`)
 
 // Probe returns the commit at r's branch, or the zero hash if there is no such branch.
 func (g *Git) Probe(ctx context.Context, r Remote) (plumbing.Hash, error) {
