@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/coffer-sync/coffer/engine/internal/autosync"
 	"github.com/coffer-sync/coffer/hooks"
 	"github.com/coffer-sync/coffer/internal/fsutil"
@@ -107,12 +109,12 @@ func (e *examination) permissions(context.Context) (string, error) {
 	keys, _ := filepath.Glob(e.path("master.key*"))
 	for _, path := range append(keys, e.path(), e.path("coffer.db"), e.path("daemon.json")) {
 		if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
-			e.note(Problem, fmt.Sprintf("chmod %o %s", info.Mode().Perm()&0o700, path), "other users can reach %s", path)
+			e.note(Problem, fmt.Sprintf("chmod %o %s", info.Mode().Perm()&0o700, shellescape.Quote(path)), "other users can reach %s", path)
 		}
 	}
 	for _, path := range append(e.treeRoots(), e.path(), e.path("sync")) {
 		if _, err := os.Stat(path); err == nil && !fsutil.Writable(path) {
-			e.note(Problem, "chmod u+w "+path+", or mount its disk for writing", "%s is not writable", path)
+			e.note(Problem, "chmod u+w "+shellescape.Quote(path)+", or mount its disk for writing", "%s is not writable", path)
 		}
 	}
 	return "the vault is yours alone, and writable", nil

@@ -4,6 +4,8 @@ import (
 	"context"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/coffer-sync/coffer/credentials"
 	"github.com/coffer-sync/coffer/engine/internal/area"
 	"github.com/coffer-sync/coffer/engine/internal/history"
@@ -24,13 +26,14 @@ type Quarantined struct {
 // Fix says what a person can do about it.
 func (q Quarantined) Fix() string {
 	ref, isResource := resources.RefAt(q.Path)
+	typed := shellescape.Quote(q.Ref) // a name that is not valid is one cause
 	switch {
 	case !isResource:
-		return "change it on a machine where it imports, or go back a version: coffer sync restore " + q.Ref
+		return "change it on a machine where it imports, or go back a version: coffer sync restore " + typed
 	case ref.Kind == resources.Agent:
-		return "install it, or on a machine that has it: coffer scope set " + q.Ref + " MACHINE... (in another folder here: coffer sync override set " + q.Ref + " PATCH)"
+		return "install it, or on a machine that has it: coffer scope set " + typed + " MACHINE... (in another folder here: coffer sync override set " + typed + " PATCH)"
 	}
-	return "adapt it here with `coffer sync override set " + q.Ref + " PATCH` and sync, or change it on a machine where it imports"
+	return "adapt it here with `coffer sync override set " + typed + " PATCH` and sync, or change it on a machine where it imports"
 }
 
 func describeQuarantine(all []area.Quarantine) (described []Quarantined) {

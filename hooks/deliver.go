@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/coffer-sync/coffer/internal/fsutil"
 )
 
@@ -78,7 +80,7 @@ func (r *reconciler) link(ctx context.Context, placed *ledger[string], p plan, p
 	case state == occupied:
 	case state == linked:
 		if !fsutil.Exists(target) {
-			r.notice("%s links to %s, which is gone; get it back with `coffer sync restore`, or: coffer unlink %s", path, target, path)
+			r.notice("%s links to %s, which is gone; get it back with `coffer sync restore`, or: coffer unlink %s", path, target, shellescape.Quote(path))
 		}
 		return placed.note(ctx, path, target)
 	case !fsutil.Exists(target):

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/coffer-sync/coffer/internal/fault"
 	"github.com/coffer-sync/coffer/internal/fsutil"
 	"github.com/coffer-sync/coffer/resources"
@@ -41,7 +43,7 @@ func (h Host) Examine(ctx context.Context, registry Registry) (ofAgents, ofLinks
 		adopt := "coffer adopt --only link:" + p.LinkNames[path]
 		switch target := p.Links[path]; {
 		case !fsutil.Exists(target):
-			ofLinks = append(ofLinks, Flaw{fmt.Sprintf("%s should link to %s, which is gone", path, target), "coffer sync restore " + target + ", or: coffer unlink " + path})
+			ofLinks = append(ofLinks, Flaw{fmt.Sprintf("%s should link to %s, which is gone", path, target), "coffer sync restore " + shellescape.Quote(target) + ", or: coffer unlink " + shellescape.Quote(path)})
 		case inspect(path, target) == occupied:
 			ofLinks = append(ofLinks, Flaw{path + " is not a link into the vault, so its edits do not sync", adopt + " (add --prefer local to keep its text)"})
 		case inspect(path, target) == absent:

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/coffer-sync/coffer/bridge"
 	"github.com/coffer-sync/coffer/engine"
 )
@@ -65,7 +67,7 @@ func (c *call) printBridged(label string, changes []engine.Change) {
 
 func (c *call) printBridgeSummary(s bridge.Summary, limit int) {
 	for _, conflict := range s.Conflicts[:min(len(s.Conflicts), limit)] {
-		c.item("conflict", "%s has %d versions; yours is untouched. See them: coffer bridge conflicts %s", conflict.Path, len(conflict.Heads), shellWord(conflict.Path))
+		c.item("conflict", "%s has %d versions; yours is untouched. See them: coffer bridge conflicts %s", conflict.Path, len(conflict.Heads), shellescape.Quote(conflict.Path))
 	}
 	for _, skip := range s.Skipped[:min(len(s.Skipped), limit)] {
 		c.item("skipped", "%s: %s", skip.Path, skip.Reason)
@@ -160,6 +162,6 @@ func showVersions(c *call, client *bridge.Client, all []bridge.Conflict) error {
 				c.say("%s that are not text", count(len(version.Content), "byte"))
 			}
 		}
-		c.say("== Keep yours, edited as you like: coffer bridge resolve %s. Keep another: add --theirs or --head ID", shellWord(path))
+		c.say("== Keep yours, edited as you like: coffer bridge resolve %s. Keep another: add --theirs or --head ID", shellescape.Quote(path))
 	})
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/mattn/go-shellwords"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/coffer-sync/coffer/engine"
 	"github.com/coffer-sync/coffer/internal/fault"
 	"github.com/coffer-sync/coffer/resources"
@@ -38,7 +40,7 @@ func editResource(c *call, ref resources.Ref) error {
 	}
 	written, err := c.applyEdit(ref, original, draft.Name())
 	if err != nil {
-		return fault.From(err).WithHint("your text is kept; correct it, then: coffer resource apply %s", shellWord(draft.Name()))
+		return fault.From(err).WithHint("your text is kept; correct it, then: coffer resource apply %s", shellescape.Quote(draft.Name()))
 	}
 	os.Remove(draft.Name())
 	return c.showWritten(written, nil)

@@ -168,14 +168,3 @@ func (c *call) ago(t *time.Time) string {
 		return count(int(age.Hours()/24), "day") + " ago"
 	}
 }
-
-// shellWord quotes text so that a printed command can be pasted.
-func shellWord(text string) string {
-	plain := func(r rune) bool {
-		return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("@%+=:,./_-", r)
-	}
-	if text != "" && !strings.ContainsFunc(text, func(r rune) bool { return !plain(r) }) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}

@@ -5,6 +5,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/coffer-sync/coffer/engine"
 )
 
@@ -68,9 +70,9 @@ func syncInit(c *call) error {
 
 func remoteArguments(config engine.Config) string {
 	if config.Branch == "main" {
-		return shellWord(config.Remote)
+		return shellescape.Quote(config.Remote)
 	}
-	return shellWord(config.Remote) + " --branch " + shellWord(config.Branch)
+	return shellescape.Quote(config.Remote) + " --branch " + shellescape.Quote(config.Branch)
 }
 
 func syncResolve(c *call) error {

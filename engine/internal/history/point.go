@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/coffer-sync/coffer/internal/fault"
 	"github.com/coffer-sync/coffer/workspace"
 )
@@ -21,7 +23,7 @@ func (p Past) At(path, point string, now time.Time) ([]workspace.Edit, error) {
 	}
 	edits, err := p.latestFiles(tips, path)
 	if err == nil && len(edits) == 0 {
-		return nil, fault.New(fault.NotFound, "%s did not exist at %s", path, point).WithHint("see when it did: coffer sync log %s", path)
+		return nil, fault.New(fault.NotFound, "%s did not exist at %s", path, point).WithHint("see when it did: coffer sync log %s", shellescape.Quote(path))
 	}
 	for _, belonging := range p.Areas.Belongings(path) {
 		if err == nil {

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/coffer-sync/coffer/internal/lazy"
 )
 
@@ -39,12 +41,12 @@ func parseEndpoint(address string) endpoint {
 func (e endpoint) sshTest() string {
 	command, target := "ssh -T ", e.host
 	if e.ssh && e.port != "" {
-		command += "-p " + shellWord(e.port) + " "
+		command += "-p " + shellescape.Quote(e.port) + " "
 	}
 	if e.ssh && e.user != "" {
 		target = e.user + "@" + target
 	}
-	return command + shellWord(target)
+	return command + shellescape.Quote(target)
 }
 
 // address returns r's URL as it is given to git. A plain path is made absolute,

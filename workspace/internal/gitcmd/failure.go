@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/coffer-sync/coffer/internal/fault"
 	"github.com/coffer-sync/coffer/internal/lazy"
 )
@@ -100,7 +102,7 @@ func (f failure) find(pattern func() *regexp.Regexp) string {
 
 func (f failure) failed(cause string) *fault.Error {
 	return fault.New(fault.GitFailed, "cannot %s %s: %s", f.action, shorten(f.address), cause).Because(f.exit).
-		WithHint("to see whether git itself can use the remote, run `git ls-remote %s`", shellWord(f.address))
+		WithHint("to see whether git itself can use the remote, run `git ls-remote %s`", shellescape.Quote(f.address))
 }
 
 func (f failure) unreachable(reach fault.Reach, cause, hint string) *fault.Error {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/coffer-sync/coffer/internal/fault"
 	"github.com/coffer-sync/coffer/internal/lazy"
 )
@@ -87,7 +89,7 @@ func (f failure) folderNotReached(path string) *fault.Error {
 	if f.find(noRepository) == "" {
 		return nil
 	}
-	create := "`coffer sync init " + shellWord(path) + " --create`"
+	create := "`coffer sync init " + shellescape.Quote(path) + " --create`"
 	switch _, err := os.ReadDir(path); {
 	case errors.Is(err, fs.ErrPermission):
 		return f.unreachable(fault.ReachAuth, "you may not read the folder", "check its owner and permissions")

@@ -80,11 +80,3 @@ func summary(lines []string) string {
 func matching(lines []string, pattern func() *regexp.Regexp) []string {
 	return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !pattern().MatchString(line) })
 }
-
-// shellWord quotes word, if need be, for a command that a hint suggests.
-func shellWord(word string) string {
-	if !strings.ContainsAny(word, " '\"\\$`&|;<>()[]{}*?!#") {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
