@@ -5,6 +5,11 @@ import (
 	"slices"
 )
 
+// HoldsKey reports whether content holds a master key with one of the fingerprints.
+func HoldsKey(content []byte, fingerprints []string) bool {
+	return (&KeyDetector{Fingerprints: fingerprints}).holdsKey(content)
+}
+
 // KeyDetector finds master keys in what is written to it. It knows them by fingerprint,
 // so it also finds a key that is locked in a keychain or belongs to another machine.
 type KeyDetector struct {

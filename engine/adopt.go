@@ -81,11 +81,7 @@ func (v *Vault) PlanAdoption(ctx context.Context, opts AdoptOptions) (*Adoption,
 }
 
 func (v *Vault) discover(ctx context.Context) (found []hooks.Found, problems []error, vault adopt.Vault, err error) {
-	last, err := lastRunRecord.Load(ctx, v.state, lastRun{})
-	if err != nil {
-		return nil, nil, vault, err
-	}
-	host, registry, err := v.hookView(ctx, last.Quarantined)
+	host, registry, err := v.hookViewAfterLastRun(ctx)
 	if err != nil {
 		return nil, nil, vault, err
 	}

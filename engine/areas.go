@@ -40,7 +40,7 @@ func (v *Vault) areas(ctx context.Context, repo *workspace.Repo, opts areaOption
 	if opts.progress == nil {
 		opts.progress = func(string, int, int) {}
 	}
-	fingerprints, err := v.knownKeys(ctx, repo)
+	fingerprints, err := v.knownKeysIn(ctx, repo)
 	if err != nil {
 		return nil, err
 	}
@@ -64,16 +64,4 @@ func (v *Vault) areas(ctx context.Context, repo *workspace.Repo, opts areaOption
 
 func (v *Vault) liveTree(name string, config Config) *livetree.Tree {
 	return &livetree.Tree{Root: v.path(name), MaxFileBytes: int64(config.MaxFileMB) << 20, RescueDir: v.path(recoveredFolder)}
-}
-
-// knownKeys returns the fingerprints of this machine's keys, old and new, and of the other machines'.
-func (v *Vault) knownKeys(ctx context.Context, repo *workspace.Repo) ([]string, error) {
-	fingerprints := v.keeper().Fingerprints()
-	machines, err := v.publishedMachines(ctx, repo)
-	for _, machine := range machines {
-		if machine.KeyFingerprint != nil {
-			fingerprints = append(fingerprints, *machine.KeyFingerprint)
-		}
-	}
-	return fingerprints, err
 }

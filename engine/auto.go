@@ -91,7 +91,7 @@ func (v autoVault) Changed(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	last, err := lastRunRecord.Load(ctx, v.state, lastRun{})
+	last, err := v.lastRun(ctx)
 	if err != nil {
 		return false, err
 	}

@@ -26,11 +26,10 @@ type Conflict struct {
 	LoserDeleted bool `json:"loser_deleted"`
 }
 
-// describeConflict takes the machines as Machines lists them, this one first.
-func describeConflict(c workspace.Conflict, machines machineNames) Conflict {
+func describeConflict(c workspace.Conflict, machines fleet) Conflict {
 	self := machines[0].MachineID
 	return Conflict{
-		ID: c.ID(), Path: c.Path, At: c.At, Winner: machines.or(c.Winner, c.Winner), Loser: machines.or(c.Loser, c.Loser),
+		ID: c.ID(), Path: c.Path, At: c.At, Winner: machines.nameOr(c.Winner, c.Winner), Loser: machines.nameOr(c.Loser, c.Loser),
 		WinnerAt: c.WinnerAt, LoserAt: c.LoserAt, WonHere: c.Winner == self, LostHere: c.Loser == self, LoserDeleted: c.Blob == "",
 	}
 }

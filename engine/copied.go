@@ -13,7 +13,10 @@ import (
 	"github.com/coffer-sync/coffer/internal/fsutil"
 )
 
-const sharedIDNotice = "another machine uses this machine's id, so the vault was probably copied; on the copy: coffer machines --new-id"
+const (
+	sharedIDCause = "another machine uses this machine's id, so the vault was probably copied"
+	sharedIDFix   = "on the copy: coffer machines --new-id"
+)
 
 // sharedIDRecord is when a run last met this machine's entry as written by another.
 const sharedIDRecord = state.Record[time.Time]("shared_id_seen")

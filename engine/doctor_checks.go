@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/coffer-sync/coffer/engine/internal/autosync"
 	"github.com/coffer-sync/coffer/hooks"
+	"github.com/coffer-sync/coffer/internal/fault"
 	"github.com/coffer-sync/coffer/internal/fsutil"
 	"github.com/coffer-sync/coffer/internal/sqlite"
 	"github.com/coffer-sync/coffer/workspace"
@@ -134,29 +136,22 @@ func (e *examination) clock(ctx context.Context) (string, error) {
 
 func (e *examination) watcher(context.Context) (string, error) {
 	if err := autosync.CanWatch(e.treeRoots()); err != nil {
-		cause, fix, explained := strings.Cut(err.Error(), "; ")
-		if !explained {
-			fix = "nothing is lost: auto-sync polls instead"
-		}
-		e.note(Warning, fix, "%s", cause)
+		failure := fault.From(err)
+		e.note(Warning, cmp.Or(failure.Hint, "nothing is lost: auto-sync polls instead"), "%s", failure.Message)
 	}
 	return "the trees can be watched", nil
 }
 
 func (e *examination) machine(ctx context.Context) (string, error) {
 	shared, err := e.sharesID(ctx)
-	if cause, fix, _ := strings.Cut(sharedIDNotice, "; "); shared {
-		e.note(Problem, fix, "%s", cause)
+	if shared {
+		e.note(Problem, sharedIDFix, sharedIDCause)
 	}
 	return "its id is its own", err
 }
 
 func (e *examination) agents(ctx context.Context) (string, error) {
-	last, err := lastRunRecord.Load(ctx, e.state, lastRun{})
-	if err != nil {
-		return "", err
-	}
-	host, registry, err := e.hookView(ctx, last.Quarantined)
+	host, registry, err := e.hookViewAfterLastRun(ctx)
 	if err != nil {
 		return "", err
 	}

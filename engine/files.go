@@ -5,15 +5,11 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"slices"
 
 	"github.com/coffer-sync/coffer/engine/internal/area"
 	"github.com/coffer-sync/coffer/engine/internal/files"
 	"github.com/coffer-sync/coffer/engine/internal/history"
-	"github.com/coffer-sync/coffer/engine/internal/run"
-	"github.com/coffer-sync/coffer/engine/internal/state"
 	"github.com/coffer-sync/coffer/internal/livetree"
-	"github.com/coffer-sync/coffer/workspace"
 )
 
 type (
@@ -42,8 +38,6 @@ type FilesOptions struct {
 	ConfirmDeletes bool
 }
 
-const censusRecord = state.Record[map[string]files.Census]("bridged_trees")
-
 // WithFiles scans the trees and calls work under the vault lock, so work must not wait for the network.
 func (v *Vault) WithFiles(ctx context.Context, opts FilesOptions, work func(*Files) error) error {
 	return v.locked(ctx, func() error {
@@ -56,9 +50,8 @@ func (v *Vault) WithFiles(ctx context.Context, opts FilesOptions, work func(*Fil
 		if err != nil {
 			return err
 		}
-		repo := v.openWorkspace()
-		fingerprints, err := v.knownKeys(ctx, repo)
-		if repo.Close(); err != nil {
+		fingerprints, err := v.knownKeys(ctx)
+		if err != nil {
 			return err
 		}
 		// Said beforehand, or a kill would leave the tree looking unmounted.
@@ -89,10 +82,7 @@ func (v *Vault) scanTrees(ctx context.Context, opts FilesOptions, census map[str
 			continue
 		}
 		tree := files.Tree{Name: name, Live: v.liveTree(name, config)}
-		tree.Scan, err = tree.Live.Scan(ctx, livetree.ScanOptions{LoadCache: func(folders ...string) livetree.Cache {
-			cache, _ := v.state.StatCache(ctx, name, folders...) // without it, files are only hashed again
-			return cache
-		}})
+		tree.Scan, err = tree.Live.Scan(ctx, livetree.ScanOptions{LoadCache: v.state.CacheLoader(ctx, name)})
 		if err != nil {
 			return nil, err
 		}
@@ -108,44 +98,4 @@ func (v *Vault) scanTrees(ctx context.Context, opts FilesOptions, census map[str
 		scanned = append(scanned, tree)
 	}
 	return scanned, nil
-}
-
-func recount(view *Files, scanned []files.Tree, census map[string]files.Census) {
-	for _, tree := range scanned {
-		if !tree.Held {
-			census[tree.Name] = files.Census{Files: len(view.Under(tree.Name))}
-		}
-	}
-}
-
-// lowerCensus lets the bridges follow a run, which has a surer test, in deleting files.
-func (v *Vault) lowerCensus(ctx context.Context, repo *workspace.Repo, result run.Result) error {
-	census, err := censusRecord.Load(ctx, v.state, nil)
-	for tree := range census {
-		deletes := func(c workspace.Change) bool { return !c.To.Exists() && area.Within(c.Path, tree) }
-		if err == nil && (slices.ContainsFunc(result.Sent, deletes) || slices.ContainsFunc(result.Received, deletes)) {
-			err = v.lowerToHead(ctx, repo, tree)
-		}
-	}
-	return err
-}
-
-func (v *Vault) lowerToHead(ctx context.Context, repo *workspace.Repo, tree string) error {
-	position, err := v.state.Position(ctx)
-	if err != nil {
-		return err
-	}
-	head, err := repo.TreeOf(position.Head)
-	if err != nil {
-		return err
-	}
-	left, err := repo.Files(head, tree)
-	if err != nil {
-		return err
-	}
-	_, err = censusRecord.Update(ctx, v.state, map[string]files.Census{}, func(census *map[string]files.Census) error {
-		(*census)[tree] = files.Census{Files: min((*census)[tree].Files, len(left))}
-		return nil
-	})
-	return err
 }

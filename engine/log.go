@@ -23,7 +23,7 @@ type LogEntry struct {
 
 // Log lists who changed what and when, newest first, as of the last run.
 func (v *Vault) Log(ctx context.Context, filter LogFilter) ([]LogEntry, error) {
-	machines, err := v.Machines(ctx)
+	machines, err := v.fleet(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +32,7 @@ func (v *Vault) Log(ctx context.Context, filter LogFilter) ([]LogEntry, error) {
 		entries, err := past.Log(filter)
 		for _, entry := range entries {
 			log = append(log, LogEntry{
-				Commit: history.ShortID(entry.ID), At: entry.Time.UTC(), Machine: machineNames(machines).or(entry.Who(), entry.Author),
+				Commit: history.ShortID(entry.ID), At: entry.Time.UTC(), Machine: machines.nameOr(entry.Who(), entry.Author),
 				Subject: entry.Subject, Changes: asChanges(entry.Changes), Undoable: history.CheckUndoable(entry.Commit) == nil,
 			})
 		}

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/coffer-sync/coffer/engine/internal/area"
+	"github.com/coffer-sync/coffer/engine/internal/merge"
+	"github.com/coffer-sync/coffer/internal/fault"
 	"github.com/coffer-sync/coffer/workspace"
 )
 
@@ -36,7 +38,7 @@ func (v *Vault) Machines(ctx context.Context) ([]Machine, error) {
 	if err != nil {
 		return nil, err
 	}
-	last, err := lastRunRecord.Load(ctx, v.state, lastRun{})
+	last, err := v.lastRun(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -83,12 +85,31 @@ func (v *Vault) publishedMachines(ctx context.Context, repo *workspace.Repo) ([]
 	return entries, err
 }
 
-type machineNames []Machine
-
-// or returns the display name of the machine with this id, or else fallback.
-func (n machineNames) or(id, fallback string) string {
-	if i := slices.IndexFunc(n, func(m Machine) bool { return m.MachineID == id }); i >= 0 {
-		return n[i].DisplayName
+// RemoveMachine drops a retired machine's entry and overrides from the vault, and syncs.
+// The report's notes name the resources that were active only there.
+func (v *Vault) RemoveMachine(ctx context.Context, who string, opts SyncOptions) (*Report, error) {
+	machine, err := v.Machine(ctx, who)
+	if err != nil {
+		return nil, err
 	}
-	return fallback
+	if machine.IsLocal {
+		return nil, fault.New(fault.Usage, "a machine cannot remove itself").WithHint("stop syncing here with `coffer sync config --disable`, then remove it from another machine")
+	}
+	all, err := v.intended(ctx, machine)
+	if err != nil {
+		return nil, err
+	}
+	report, err := v.sync(ctx, request{SyncOptions: opts, amend: func(_ context.Context, rules merge.Rules, head workspace.ID) (string, []workspace.Edit, error) {
+		edits, err := area.WithoutMachine(rules.Repo, head, machine.MachineID)
+		return "Remove machine " + machine.DisplayName, edits, err
+	}})
+	if err == nil {
+		report.Notes = append(report.Notes, "removed machine "+machine.DisplayName+"; it returns if it syncs again")
+	}
+	for _, resource := range all {
+		if err == nil && resource.Scope.OnlyOn(machine.MachineID) {
+			report.Notes = append(report.Notes, resource.String()+" was scoped only to "+machine.DisplayName+", and is now active nowhere: coffer scope set "+resource.String()+" MACHINE")
+		}
+	}
+	return report, err
 }

@@ -26,6 +26,15 @@ func (v *Vault) hookView(ctx context.Context, quarantined []Quarantined) (hooks.
 	return v.host(self.ID), registry, err
 }
 
+// hookViewAfterLastRun withholds what the last run quarantined.
+func (v *Vault) hookViewAfterLastRun(ctx context.Context) (hooks.Host, hooks.Registry, error) {
+	last, err := v.lastRun(ctx)
+	if err != nil {
+		return hooks.Host{}, hooks.Registry{}, err
+	}
+	return v.hookView(ctx, last.Quarantined)
+}
+
 // reconcile brings the agents in line, and returns the notices that are new. The caller holds the vault lock.
 func (v *Vault) reconcile(ctx context.Context, quarantined []Quarantined) (news []string, failures []error, err error) {
 	host, registry, err := v.hookView(ctx, quarantined)
@@ -42,7 +51,7 @@ func (v *Vault) reconcile(ctx context.Context, quarantined []Quarantined) (news 
 
 // reconcileAndWarn follows a command's change. That is made, so what the agents lack is only a warning.
 func (v *Vault) reconcileAndWarn(ctx context.Context) error {
-	last, err := lastRunRecord.Load(ctx, v.state, lastRun{})
+	last, err := v.lastRun(ctx)
 	if err != nil {
 		return err
 	}
@@ -58,7 +67,7 @@ func (v *Vault) reconcileAndWarn(ctx context.Context) error {
 
 // reconcileAfterRun returns the first failure as the run's.
 func (v *Vault) reconcileAfterRun(ctx context.Context, result run.Result) error {
-	last, err := lastRunRecord.Load(ctx, v.state, lastRun{})
+	last, err := v.lastRun(ctx)
 	if err != nil {
 		return err
 	}
@@ -84,30 +93,4 @@ func hookFailure(failures []error) error {
 		failure.Hint = "mend that, then run the command again"
 	}
 	return failure
-}
-
-// Eject makes this machine's agents work without coffer: links become real files, and
-// servers return to each agent's own config. The vault and the other machines are not touched.
-func (v *Vault) Eject(ctx context.Context, withSecrets bool) (result hooks.Ejection, err error) {
-	host, registry, err := v.hookView(ctx, nil)
-	if err != nil {
-		return result, err
-	}
-	var secret func(string) ([]byte, error)
-	if withSecrets {
-		secret = func(ref string) ([]byte, error) { return v.Secret(ctx, ref) }
-	}
-	err = v.locked(ctx, func() (err error) {
-		if result, err = host.Eject(ctx, registry, secret); err != nil {
-			return err
-		}
-		for _, notice := range result.Notices {
-			v.opts.Warn(notice)
-		}
-		if len(result.Failures) > 0 {
-			return hookFailure(result.Failures)
-		}
-		return noticesRecord.Save(ctx, v.state, []string{})
-	})
-	return result, err
 }

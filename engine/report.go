@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/coffer-sync/coffer/engine/internal/history"
 	"github.com/coffer-sync/coffer/engine/internal/merge"
@@ -86,33 +85,12 @@ func (v *Vault) report(ctx context.Context, passes []run.Result, dryRun bool, ru
 	return r, nil
 }
 
-func (v *Vault) recordRun(ctx context.Context, result run.Result, runErr *Error, dryRun bool) (lastRun, error) {
-	last, err := lastRunRecord.Load(ctx, v.state, lastRun{})
-	if err != nil {
-		return last, err
-	}
-	last.Clashes, last.Held, last.Failure = result.Clashes, result.Held, nil
-	if result.Imported {
-		last.Declined, last.Quarantined = asSkipped(result.Declined), describeQuarantine(result.Quarantined)
-	}
-	if runErr != nil {
-		last.Failure = &failure{runErr.Code, runErr.Message, runErr.Hint, runErr.Reach}
-	}
-	if dryRun {
-		return last, nil
-	}
-	if runErr == nil && len(result.Clashes) == 0 {
-		last.SyncedAt = new(v.opts.Now().UTC().Truncate(time.Second))
-	}
-	return last, lastRunRecord.Save(ctx, v.state, last)
-}
-
 // attribute says who made the changes and the conflicts that a pass met.
 func (v *Vault) attribute(ctx context.Context, r *Report, pass run.Result) error {
 	if len(pass.Received)+len(pass.Conflicts) == 0 {
 		return nil
 	}
-	machines, err := v.Machines(ctx)
+	machines, err := v.fleet(ctx)
 	if err != nil {
 		return err
 	}
@@ -120,7 +98,7 @@ func (v *Vault) attribute(ctx context.Context, r *Report, pass run.Result) error
 		r.Conflicts = append(r.Conflicts, describeConflict(conflict, machines))
 	}
 	for _, commit := range pass.Arrived {
-		name := machineNames(machines).or(commit.Who(), commit.Author)
+		name := machines.nameOr(commit.Who(), commit.Author)
 		if !merge.IsMerge(commit) && commit.MachineID != machines[0].MachineID && !slices.Contains(r.From, name) {
 			r.From = append(r.From, name)
 		}

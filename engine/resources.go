@@ -40,7 +40,7 @@ func (v *Vault) list(ctx context.Context, s stores, kind resources.Kind) ([]reso
 
 // Resource returns one resource.
 func (v *Vault) Resource(ctx context.Context, ref resources.Ref) (resources.Resource, error) {
-	last, err := lastRunRecord.Load(ctx, v.state, lastRun{})
+	last, err := v.lastRun(ctx)
 	if err != nil {
 		return resources.Resource{}, err
 	}
@@ -76,13 +76,13 @@ type Written struct {
 // Apply creates or replaces resources, all or none. What the text of a document leaves
 // out of its scope, description and enabled flag stays as it is.
 func (v *Vault) Apply(ctx context.Context, documents []resources.Document) (written []Written, err error) {
-	machines, err := v.Machines(ctx)
+	machines, err := v.fleet(ctx)
 	if err != nil {
 		return nil, err
 	}
 	err = v.write(ctx, func(s stores) error {
 		for _, document := range documents {
-			document.Scope = machineNames(machines).toIDs(document.Scope)
+			document.Scope = machines.toIDs(document.Scope)
 			if old, err := s.registry.Get(ctx, document.Ref); err == nil {
 				document.Inherit(old.Document)
 			}

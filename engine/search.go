@@ -73,8 +73,6 @@ func (v *Vault) searchIndex(ctx context.Context) (search.Index, error) {
 	for _, name := range trees {
 		index.Trees[name] = v.liveTree(name, config)
 	}
-	repo := v.openWorkspace()
-	defer repo.Close()
-	index.KeyFingerprints, err = v.knownKeys(ctx, repo)
+	index.KeyFingerprints, err = v.knownKeys(ctx)
 	return index, err
 }

@@ -4,38 +4,14 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 
-	"github.com/coffer-sync/coffer/engine/internal/state"
 	"github.com/coffer-sync/coffer/hooks"
 	"github.com/coffer-sync/coffer/internal/fault"
 	"github.com/coffer-sync/coffer/internal/fsutil"
 	"github.com/coffer-sync/coffer/internal/names"
 	"github.com/coffer-sync/coffer/resources"
 )
-
-// removedRecord lists the folders that commands have taken out of the trees since the last export.
-const removedRecord = state.Record[[]string]("removed")
-
-func (v *Vault) noteRemoved(ctx context.Context, folder string) error {
-	_, err := removedRecord.Update(ctx, v.state, nil, func(folders *[]string) error {
-		*folders = append(*folders, folder)
-		return nil
-	})
-	return err
-}
-
-func (v *Vault) forgetRemoved(ctx context.Context, exported []string) error {
-	if len(exported) == 0 {
-		return nil
-	}
-	_, err := removedRecord.Update(ctx, v.state, nil, func(folders *[]string) error {
-		*folders = slices.DeleteFunc(*folders, func(folder string) bool { return slices.Contains(exported, folder) })
-		return nil
-	})
-	return err
-}
 
 func (v *Vault) skillFolders() (folders []string) {
 	entries, _ := os.ReadDir(v.path("skills")) // a missing tree has none, and a run reports it
@@ -84,25 +60,6 @@ func (v *Vault) AddSkill(ctx context.Context, dir string) (written Written, err 
 		return fsutil.CopyWhole(dir, target)
 	})
 	return written, err
-}
-
-// ensureTree makes a tree's root, unless it has synced files and so may just be unmounted.
-func (v *Vault) ensureTree(ctx context.Context, tree string) error {
-	if _, err := os.Stat(v.path(tree)); err == nil {
-		return nil
-	}
-	position, err := v.state.Position(ctx)
-	if err != nil {
-		return err
-	}
-	repo := v.openWorkspace()
-	defer repo.Close()
-	if base, err := position.Base(repo); err == nil {
-		if folder, _ := repo.Folder(base, tree); !folder.IsZero() {
-			return fault.New(fault.Conflict, "%s is missing, though it has synced files", v.path(tree)).WithHint("mount it, or get it back: coffer sync restore %s", tree)
-		}
-	}
-	return os.Mkdir(v.path(tree), 0o700)
 }
 
 // retireSkill moves a skill's folder out of the tree. It may hold what no run has seen, so it is not deleted.

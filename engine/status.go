@@ -9,7 +9,6 @@ import (
 
 	"github.com/coffer-sync/coffer/engine/internal/area"
 	"github.com/coffer-sync/coffer/engine/internal/state"
-	"github.com/coffer-sync/coffer/internal/fault"
 	"github.com/coffer-sync/coffer/internal/livetree"
 	"github.com/coffer-sync/coffer/workspace"
 )
@@ -68,32 +67,13 @@ type Status struct {
 	Adoptable []string `json:"adoptable"`
 }
 
-// lastRun is what a run leaves for later status calls.
-type lastRun struct {
-	SyncedAt    *time.Time    `json:"synced_at"`
-	Failure     *failure      `json:"failure"`
-	Clashes     []string      `json:"clashes"`
-	Held        []string      `json:"held"`
-	Declined    []Skipped     `json:"declined"`
-	Quarantined []Quarantined `json:"quarantined"`
-}
-
-type failure struct {
-	Code    fault.Code  `json:"code"`
-	Message string      `json:"message"`
-	Hint    string      `json:"hint"`
-	Reach   fault.Reach `json:"reach"`
-}
-
-const lastRunRecord = state.Record[lastRun]("last_run")
-
 // Status reports how sync stands, without using the network or changing anything.
 func (v *Vault) Status(ctx context.Context) (Status, error) {
 	config, err := v.Config(ctx)
 	if err != nil {
 		return Status{}, err
 	}
-	last, err := lastRunRecord.Load(ctx, v.state, lastRun{})
+	last, err := v.lastRun(ctx)
 	if err != nil {
 		return Status{}, err
 	}
@@ -152,7 +132,7 @@ func (v *Vault) summarize(ctx context.Context, last lastRun, held []string, skip
 	if sharesID, err := v.sharesID(ctx); err != nil {
 		return s, err
 	} else if sharesID {
-		s.Notices = append(s.Notices, sharedIDNotice)
+		s.Notices = append(s.Notices, sharedIDCause+"; "+sharedIDFix)
 	}
 	s.UnseenConflicts, err = v.state.UnseenConflicts(ctx)
 	return s, err

@@ -56,8 +56,8 @@ func (v *Vault) Init(ctx context.Context, change ConfigChange, opts SyncOptions)
 		return nil, err
 	}
 	// In a vault that has synced before, a missing tree may be unmounted and must stay missing.
-	for _, name := range trees {
-		if position.Head.IsZero() {
+	if position.Head.IsZero() {
+		for _, name := range trees {
 			if err := os.Mkdir(v.path(name), 0o700); err != nil && !os.IsExist(err) {
 				return nil, err
 			}

@@ -68,7 +68,7 @@ func (v *Vault) transact(ctx context.Context, change func(stores) error) error {
 	if err != nil {
 		return err
 	}
-	last, err := lastRunRecord.Load(ctx, v.state, lastRun{})
+	last, err := v.lastRun(ctx)
 	if err != nil {
 		return err
 	}

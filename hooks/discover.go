@@ -62,9 +62,9 @@ func (h Host) Discover(all []resources.Resource) (found []Found, problems []erro
 
 func (h Host) unregistered(all []resources.Resource, agentType resources.AgentType) (Found, bool) {
 	config := resources.AgentConfig{Type: agentType, FollowAllSkills: true, SkillExclusions: []string{}}
-	ref, dir := resources.Ref{Kind: resources.Agent, Name: agentType.DefaultName()}, h.ConfigDir(config)
+	ref, dir := resources.Ref{Kind: resources.Agent, Name: agentType.DefaultName()}, h.configDir(config)
 	registered := slices.ContainsFunc(all, func(r resources.Resource) bool {
-		return r.Ref == ref || r.Kind == resources.Agent && h.ConfigDir(r.Config.Agent()) == dir
+		return r.Ref == ref || r.Kind == resources.Agent && h.configDir(r.Config.Agent()) == dir
 	})
 	return Found{Document: resources.Document{Ref: ref, Enabled: true, Config: resources.NewConfig(config)}, Agent: ref.Name, Path: dir, native: h.native(config)}, !registered && fsutil.IsFolder(dir)
 }

@@ -146,17 +146,12 @@ func (h Host) nativeEntries(ctx context.Context, registry Registry, all []resour
 			}
 			// The agent's own entry of that name stays, unless it is one that an ejection without secrets wrote.
 			i := slices.IndexFunc(existing, func(s agents.Server) bool { return s.Name == r.Name })
-			if entry.agent = agent.Native; i < 0 || secret != nil && existing[i].Obstacle != "" && sameEndpoint(existing[i], entry.server) {
+			if entry.agent = agent.Native; i < 0 || secret != nil && existing[i].Obstacle != "" && existing[i].Config.Transport.SameEndpoint(entry.server.Config.Transport) {
 				entries = append(entries, entry)
 			}
 		}
 	}
 	return entries, nil
-}
-
-func sameEndpoint(a, b agents.Server) bool {
-	x, y := a.Config.Transport, b.Config.Transport
-	return x.Command == y.Command && x.URL == y.URL && slices.Equal(x.Args, y.Args)
 }
 
 func nativeEntryOf(ctx context.Context, registry Registry, r resources.Resource, secret func(string) ([]byte, error)) (nativeEntry, error) {

@@ -20,8 +20,8 @@ type Host struct {
 	Executable, Version string
 }
 
-// ConfigDir returns the folder in which an agent keeps its settings on this machine.
-func (h Host) ConfigDir(agent resources.AgentConfig) string {
+// configDir returns the folder in which an agent keeps its settings on this machine.
+func (h Host) configDir(agent resources.AgentConfig) string {
 	if agent.ConfigDir != nil {
 		return filepath.Clean(*agent.ConfigDir)
 	}
@@ -47,7 +47,7 @@ func (h Host) Gate(r resources.Resource) error {
 	if r.Kind != resources.Agent || !r.Scope.HasMachine(h.Machine) {
 		return nil
 	}
-	dir := h.ConfigDir(r.Config.Agent())
+	dir := h.configDir(r.Config.Agent())
 	problem := "is not writable"
 	if !fsutil.IsFolder(dir) {
 		problem = "does not exist"

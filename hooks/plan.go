@@ -32,7 +32,7 @@ type plannedAgent struct {
 
 func (h Host) native(config resources.AgentConfig) agents.Agent {
 	moved := config.ConfigDir != nil || config.Type == resources.ClaudeCode && environ.Get(h.Env, "CLAUDE_CONFIG_DIR") != ""
-	return agents.Agent{Type: config.Type, Dir: h.ConfigDir(config), Home: h.Home, Moved: moved}
+	return agents.Agent{Type: config.Type, Dir: h.configDir(config), Home: h.Home, Moved: moved}
 }
 
 func (h Host) skillPath(name string) string { return filepath.Join(h.Vault, "skills", name) }

@@ -112,7 +112,7 @@ func (r *reconciler) placeGateway(ctx context.Context, placed *ledger[agents.Age
 	}
 	// The vault is named outright, because some agents pass on hardly any environment.
 	transport := resources.Transport{Type: resources.Stdio, Command: r.Executable, Args: []string{"mcp", "serve", "--agent", agent.Name, "--vault", r.Vault}}
-	if existing != nil && existing.Config.Transport.Command == transport.Command && slices.Equal(existing.Config.Transport.Args, transport.Args) {
+	if existing != nil && existing.Config.Transport.SameEndpoint(transport) {
 		return nil
 	}
 	return agent.Native.PutServer(agents.Server{Name: gatewayName, Config: resources.ServerConfig{Transport: transport}})

@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/coffer-sync/coffer/internal/value"
@@ -33,6 +34,11 @@ type Transport struct {
 	Headers map[string]string `json:"headers,omitempty"`
 	// CredentialRefs maps a variable or a header to the credential that is its value.
 	CredentialRefs map[string]string `json:"credential_refs,omitempty"`
+}
+
+// SameEndpoint reports whether two transports start, or reach, one server, whatever they pass to it.
+func (t Transport) SameEndpoint(other Transport) bool {
+	return t.Command == other.Command && t.URL == other.URL && slices.Equal(t.Args, other.Args)
 }
 
 // SkillConfig is the config of a skill, whose files are in skills/<name>/.

@@ -97,7 +97,7 @@ func checkScope(kind Kind, v any) error {
 	var s scope.Scope
 	err := value.Convert(v, &s)
 	if err == nil && kind.Check() == nil {
-		err = s.Check(kind.Axes())
+		err = s.Check(kinds[kind].axes)
 	}
 	if err != nil {
 		return scopeError{err}

@@ -48,9 +48,6 @@ var kinds = map[Kind]kindRules{
 	Memory:        {scope.Unscoped, value.Shape{Type: value.Object}},
 }
 
-// Axes returns what the kind can be scoped by.
-func (k Kind) Axes() scope.Axes { return kinds[k].axes }
-
 // Check refuses a kind that this build does not know.
 func (k Kind) Check() error {
 	if _, known := kinds[k]; known {

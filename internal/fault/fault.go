@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // Code identifies a kind of failure to scripts.
@@ -100,6 +101,12 @@ func From(err error) *Error {
 // Is reports whether err carries code.
 func Is(err error, code Code) bool {
 	return err != nil && From(err).Code == code
+}
+
+// Line gives an error and its hint together, where there is no room for two lines.
+func Line(err error) string {
+	failure := From(err)
+	return strings.TrimSuffix(failure.Message+"; "+failure.Hint, "; ")
 }
 
 // Envelope is an Error as the command line and the REST API give it in JSON.

@@ -15,8 +15,8 @@ import (
 const (
 	// MaxBytes is the largest document.
 	MaxBytes = 1 << 20
-	// TombstoneLife is how long a tombstone stays in the workspace.
-	TombstoneLife = 90 * 24 * time.Hour
+	// tombstoneLife is how long a tombstone stays in the workspace.
+	tombstoneLife = 90 * 24 * time.Hour
 )
 
 // Shelf is one table of documents, with the columns path and content.
@@ -87,5 +87,5 @@ func Tombstone(machine string, at time.Time) []byte {
 // Expired reports whether a tombstone's time is up. One without a readable date stays.
 func Expired(content []byte, now time.Time) bool {
 	var t tombstone
-	return json.Unmarshal(content, &t) == nil && !t.DeletedAt.IsZero() && now.Sub(t.DeletedAt) > TombstoneLife
+	return json.Unmarshal(content, &t) == nil && !t.DeletedAt.IsZero() && now.Sub(t.DeletedAt) > tombstoneLife
 }

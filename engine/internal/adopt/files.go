@@ -58,8 +58,8 @@ func (b Backup) Copy(path string) error {
 	return makePrivate(b.place(path))
 }
 
-// Take moves what is at path into the backup.
-func (b Backup) Take(path string) error {
+// take moves what is at path into the backup.
+func (b Backup) take(path string) error {
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -111,7 +111,7 @@ func moveCopies(steps []Step, backup Backup) error {
 	}
 	// One agent's copy may be a link to another's. It goes first, for once it dangled no later adoption would find it.
 	for _, step := range slices.Backward(steps) {
-		if err := backup.Take(step.Path); err != nil {
+		if err := backup.take(step.Path); err != nil {
 			return err
 		}
 		if err := durable.SyncFolder(filepath.Dir(step.Path)); err != nil {
@@ -135,7 +135,7 @@ func (s Step) fillVault(backup Backup) error {
 }
 
 func replace(from, to string, backup Backup) error {
-	if err := backup.Take(to); err != nil {
+	if err := backup.take(to); err != nil {
 		return err
 	}
 	return fsutil.CopyWhole(from, to)

@@ -4,7 +4,6 @@ package adopt
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 
@@ -125,17 +124,6 @@ func (p planner) obstacle(f hooks.Found) string {
 	return ""
 }
 
-// standsIn reports whether a native entry is the vault's server with its secrets taken from
-// the environment, as an ejection leaves it. The gateway serves that one anyway.
-func (p planner) standsIn(f hooks.Found) bool {
-	existing := p.existing(f.Ref)
-	if f.Kind != resources.MCPServer || existing == nil || p.PreferLocal {
-		return false
-	}
-	ours, theirs := f.Config.Server().Transport, existing.Config.Server().Transport
-	return len(theirs.CredentialRefs) > 0 && ours.Command == theirs.Command && ours.URL == theirs.URL && slices.Equal(ours.Args, theirs.Args)
-}
-
 func (p planner) existing(ref resources.Ref) *resources.Resource {
 	if i := slices.IndexFunc(p.Resources, func(r resources.Resource) bool { return r.Ref == ref }); i >= 0 {
 		return &p.Resources[i]
@@ -198,9 +186,4 @@ func (p planner) decideFiles(step *Step) {
 	default:
 		step.Action = p.differing(step.Ref)
 	}
-}
-
-func sameTransport(a, b resources.Transport) bool {
-	return a.Type == b.Type && a.Command == b.Command && a.URL == b.URL && a.Cwd == b.Cwd &&
-		slices.Equal(a.Args, b.Args) && maps.Equal(a.Env, b.Env) && maps.Equal(a.Headers, b.Headers)
 }

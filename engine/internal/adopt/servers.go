@@ -89,3 +89,18 @@ func (p planner) freeRef(wanted, value, replaced string, chosen map[string]strin
 		}
 	}
 }
+
+// standsIn reports whether a native entry is the vault's server with its secrets taken from
+// the environment, as an ejection leaves it. The gateway serves that one anyway.
+func (p planner) standsIn(f hooks.Found) bool {
+	existing := p.existing(f.Ref)
+	if f.Kind != resources.MCPServer || existing == nil || p.PreferLocal {
+		return false
+	}
+	ours, theirs := f.Config.Server().Transport, existing.Config.Server().Transport
+	return len(theirs.CredentialRefs) > 0 && ours.SameEndpoint(theirs)
+}
+
+func sameTransport(a, b resources.Transport) bool {
+	return a.SameEndpoint(b) && a.Type == b.Type && a.Cwd == b.Cwd && maps.Equal(a.Env, b.Env) && maps.Equal(a.Headers, b.Headers)
+}

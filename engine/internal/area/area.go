@@ -4,10 +4,10 @@ package area
 
 import (
 	"context"
-	"errors"
 	"io"
 	"slices"
 
+	"github.com/coffer-sync/coffer/internal/livetree"
 	"github.com/coffer-sync/coffer/workspace"
 )
 
@@ -93,7 +93,7 @@ type Outcome struct {
 }
 
 // ErrChanged means that a path was edited here during the run. The next run exports the edit.
-var ErrChanged = errors.New("it changed during the run")
+var ErrChanged = livetree.ErrChanged
 
 // Set is all the areas, in the order in which they export and import.
 type Set []Area

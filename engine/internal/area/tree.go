@@ -81,10 +81,7 @@ func (t *Tree) rescan(ctx context.Context, base workspace.ID) (err error) {
 			synced, err := t.Repo.Folder(base, folder)
 			return err == nil && synced == id
 		},
-		LoadCache: func(folders ...string) livetree.Cache {
-			cache, _ := t.State.StatCache(ctx, t.Name, folders...) // without it, files are only hashed again
-			return cache
-		},
+		LoadCache: t.State.CacheLoader(ctx, t.Name),
 	})
 	if err != nil || t.ReadOnly {
 		return err

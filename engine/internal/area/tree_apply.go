@@ -99,12 +99,15 @@ func (t *Tree) write(ctx context.Context, batch *livetree.Batch, writes []worksp
 
 // note records the guarded write's answer for a path.
 func (o *Outcome) note(path string, err error) {
-	if skip, ok := errors.AsType[*livetree.SkipError](err); ok {
-		err = &Skip{path, string(skip.Reason)}
-	} else if errors.Is(err, livetree.ErrChanged) {
-		err = ErrChanged
-	}
 	if err != nil {
-		o.Unapplied[path] = err
+		o.Unapplied[path] = SkipAt(path, err)
 	}
+}
+
+// SkipAt turns the guarded write's refusal of a path into a *Skip, and leaves other errors alone.
+func SkipAt(path string, err error) error {
+	if skip, ok := errors.AsType[*livetree.SkipError](err); ok {
+		return &Skip{path, string(skip.Reason)}
+	}
+	return err
 }

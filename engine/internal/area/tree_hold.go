@@ -6,11 +6,21 @@ import (
 	"slices"
 
 	"github.com/coffer-sync/coffer/engine/internal/state"
+	"github.com/coffer-sync/coffer/internal/livetree"
 	"github.com/coffer-sync/coffer/workspace"
 )
 
-// SuspiciousDeletions is how many files a tree must have had for its sudden emptiness to be more likely an unmount than a clearing.
-const SuspiciousDeletions = 10
+// suspiciousDeletions is how many files a tree must have had for its sudden emptiness to be more likely an unmount than a clearing.
+const suspiciousDeletions = 10
+
+// Vanished reports whether a tree that had files is probably unmounted. It is asked how many it has lost only if it has none.
+func Vanished(scan *livetree.Scan, lost func() int) bool {
+	return scan.Missing || scan.Files == 0 && lost() >= suspiciousDeletions
+}
+
+// StillAway keeps a tree held until most files are back. Otherwise one note that a program
+// writes into the bare mount point would send the deletion of all the others.
+func StillAway(had, missing int) bool { return 2*missing > had }
 
 // IsHeld reports whether the last run held a tree.
 func IsHeld(ctx context.Context, store *state.Store, tree string) (bool, error) {
@@ -43,13 +53,11 @@ func (c *comparison) hold(ctx context.Context, base workspace.ID) (bool, error) 
 	return true, c.rememberHold(ctx, base.String())
 }
 
-// looksUnmounted stays true until most files are back. Otherwise one note that a program
-// writes into the bare mount point would send the deletion of all the others.
 func (c *comparison) looksUnmounted(ctx context.Context, base workspace.ID) (_ bool, err error) {
 	if c.heldAt, err = c.holdRecord().Load(ctx, c.State, ""); err != nil || base.IsZero() {
 		return false, err
 	}
-	if c.scan.Missing || c.scan.Files == 0 && len(c.unexplainedEdits()) >= SuspiciousDeletions {
+	if Vanished(c.scan, c.unexplainedEdits) {
 		return true, nil
 	}
 	if c.heldAt != base.String() {
@@ -57,13 +65,13 @@ func (c *comparison) looksUnmounted(ctx context.Context, base workspace.ID) (_ b
 	}
 	files, err := c.Repo.Diff(workspace.ID{}, base)
 	missing := slices.DeleteFunc(slices.Clone(c.Edits), Edit.Exists)
-	return 2*len(missing) > len(files), err
+	return StillAway(len(files), len(missing)), err
 }
 
-func (c *comparison) unexplainedEdits() []Edit {
-	return slices.DeleteFunc(slices.Clone(c.Edits), func(edit Edit) bool {
+func (c *comparison) unexplainedEdits() int {
+	return len(slices.DeleteFunc(slices.Clone(c.Edits), func(edit Edit) bool {
 		return slices.ContainsFunc(c.Removed, func(folder string) bool { return Within(edit.Path, folder) })
-	})
+	}))
 }
 
 // release lets a vanished tree sync again, one way or the other.

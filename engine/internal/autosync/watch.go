@@ -14,6 +14,7 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
+	"github.com/coffer-sync/coffer/internal/fault"
 	"github.com/coffer-sync/coffer/internal/fsutil"
 	"github.com/coffer-sync/coffer/internal/livetree"
 )
@@ -82,9 +83,9 @@ func CanWatch(roots []string) error {
 func explainLimit(err error) error {
 	switch {
 	case errors.Is(err, syscall.ENOSPC):
-		return errors.New("the limit on inotify watches is reached; raise it: sudo sysctl fs.inotify.max_user_watches=524288")
+		return fault.New(fault.Failed, "the limit on inotify watches is reached").WithHint("raise it: sudo sysctl fs.inotify.max_user_watches=524288")
 	case errors.Is(err, syscall.EMFILE):
-		return errors.New("the limit on inotify instances or open files is reached; raise fs.inotify.max_user_instances or ulimit -n")
+		return fault.New(fault.Failed, "the limit on inotify instances or open files is reached").WithHint("raise fs.inotify.max_user_instances or ulimit -n")
 	}
 	return fmt.Errorf("the trees cannot be watched: %w", err)
 }

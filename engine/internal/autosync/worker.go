@@ -185,7 +185,7 @@ func (w *Worker) rewatch(ctx context.Context, force bool) {
 	var reason string
 	var err error
 	if w.watcher, err = w.watch(w.Roots, w.noteEvent); err != nil {
-		reason = err.Error()
+		reason = fault.Line(err)
 	}
 	w.notePolling(ctx, reason)
 }

@@ -13,8 +13,8 @@ type Census struct {
 
 // After applies the rule by which a run holds a tree.
 func (c Census) After(scan *livetree.Scan) Census {
-	vanished := scan.Missing && c.Files > 0 || scan.Files == 0 && c.Files >= area.SuspiciousDeletions
-	if vanished || c.Held && 2*scan.Files < c.Files {
+	vanished := c.Files > 0 && area.Vanished(scan, func() int { return c.Files })
+	if vanished || c.Held && area.StillAway(c.Files, c.Files-scan.Files) {
 		return Census{Files: c.Files, Held: true}
 	}
 	return Census{Files: scan.Files}

@@ -9,9 +9,7 @@ import (
 
 // HoldsKey reports whether content holds a master key of this machine or of another.
 func (v *View) HoldsKey(content []byte) bool {
-	detector := credentials.KeyDetector{Fingerprints: v.keyFingerprints}
-	_, _ = detector.Write(content) // it never fails
-	return detector.Found
+	return credentials.HoldsKey(content, v.keyFingerprints)
 }
 
 // KeyMark changes with the keys that HoldsKey looks for.

@@ -170,13 +170,10 @@ func (v *View) open(file File) (io.ReadCloser, fs.FileInfo, error) {
 
 // explain reduces the ways in which a path can fail to the two that callers act on.
 func explain(path string, err error) error {
-	if skip, ok := errors.AsType[*livetree.SkipError](err); ok {
-		return &area.Skip{Path: path, Reason: string(skip.Reason)}
-	}
 	for _, changed := range []error{livetree.ErrChanged, livetree.ErrBadContent, fs.ErrNotExist, io.EOF, io.ErrUnexpectedEOF} {
 		if errors.Is(err, changed) {
 			return area.ErrChanged
 		}
 	}
-	return err
+	return area.SkipAt(path, err)
 }

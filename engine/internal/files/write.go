@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -136,9 +135,7 @@ func (w writer) note(file File, err error) {
 		return
 	}
 	delete(w.done, file.Path)
-	if w.failed[file.Path] = err; !errors.Is(err, area.ErrChanged) {
-		w.failed[file.Path] = explain(file.Path, err)
-	}
+	w.failed[file.Path] = explain(file.Path, err)
 }
 
 func (w writer) relist() {

@@ -53,8 +53,8 @@ func (p Past) Commit(prefix string) (*workspace.Commit, error) {
 	return nil, fault.New(fault.Usage, "%q is too short to name one commit", prefix).WithHint("type more of its id")
 }
 
-// Changes returns what a commit changed of the vault's content. A merge changes nothing of its own.
-func (p Past) Changes(c *workspace.Commit) ([]workspace.Change, error) {
+// changesBy returns what a commit changed of the vault's content. A merge changes nothing of its own.
+func (p Past) changesBy(c *workspace.Commit) ([]workspace.Change, error) {
 	if merge.IsMerge(c) {
 		return nil, nil
 	}
@@ -79,7 +79,7 @@ func (p Past) LastExport(machine string) (*workspace.Commit, error) {
 		if c.MachineID != machine || len(c.Parents) == 0 {
 			return false, nil
 		}
-		changes, err := p.Changes(c)
+		changes, err := p.changesBy(c)
 		return len(changes) > 0, err
 	}
 	found, err := p.first(isExport)

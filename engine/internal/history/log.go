@@ -37,7 +37,7 @@ func (p Past) Log(filter Filter) (entries []Entry, err error) {
 		if touches, err := p.touchesAny(c, paths); err != nil || !touches {
 			return true, err
 		}
-		changes, err := p.Changes(c)
+		changes, err := p.changesBy(c)
 		changes = slices.DeleteFunc(changes, func(change workspace.Change) bool {
 			asked := slices.ContainsFunc(paths, func(path string) bool { return path == "" || area.Within(change.Path, path) })
 			if !asked || filter.Deleted && change.To.Exists() {

@@ -79,7 +79,7 @@ func (p Past) lostWith(head workspace.ID, document string) ([]workspace.Edit, er
 
 // lostFrom returns the wanted files that a commit deleted and head still lacks.
 func (p Past) lostFrom(c *workspace.Commit, head workspace.ID, wanted func(path string) bool) ([]workspace.Edit, error) {
-	changes, err := p.Changes(c)
+	changes, err := p.changesBy(c)
 	if err != nil {
 		return nil, err
 	}

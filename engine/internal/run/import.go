@@ -29,9 +29,23 @@ func (r *run) importHead(ctx context.Context) error {
 		return err
 	}
 	r.Imported = true
-	var exceptions []workspace.Edit
-	var failed []string
-	caughtUp := r.position.Target != ""
+	exceptions, failed := r.noteImport(changes, unapplied)
+	r.position.BaseCommit, r.position.Exceptions = head.Commit, exceptions
+	if err := r.record(ctx); err != nil {
+		return err
+	}
+	r.caughtUp = r.position.Target != "" && !r.lacksFiles(exceptions, unapplied)
+	if len(failed) > 0 {
+		return writeFailure(failed, unapplied[failed[0]])
+	}
+	if i := slices.IndexFunc(r.Received, func(c workspace.Change) bool { return !c.To.Exists() }); i >= 0 {
+		r.Deleter, err = r.Repo.Writer(head.Commit, r.Received[i].Path)
+	}
+	return err
+}
+
+// noteImport puts each change in the result. It returns the old versions that stay in the base, and the paths that could not be written.
+func (r *run) noteImport(changes []workspace.Change, unapplied map[string]error) (exceptions []workspace.Edit, failed []string) {
 	for _, change := range changes {
 		cause := unapplied[change.Path]
 		if cause == nil {
@@ -40,9 +54,6 @@ func (r *run) importHead(ctx context.Context) error {
 			}
 			continue
 		}
-		_, isFile := r.Areas.Owner(change.Path).(area.Files)
-		_, skipped := errors.AsType[*area.Skip](cause)
-		caughtUp = caughtUp && (skipped || !isFile)
 		exceptions = append(exceptions, workspace.Edit{Path: change.Path, Entry: change.From})
 		if skip, ok := errors.AsType[*area.Skip](cause); ok {
 			r.Declined = append(r.Declined, *skip)
@@ -54,17 +65,16 @@ func (r *run) importHead(ctx context.Context) error {
 			failed = append(failed, change.Path)
 		}
 	}
-	r.position.BaseCommit, r.position.Exceptions = head.Commit, exceptions
-	if err := r.record(ctx); err != nil {
-		return err
-	}
-	if r.caughtUp = caughtUp; len(failed) > 0 {
-		return writeFailure(failed, unapplied[failed[0]])
-	}
-	if i := slices.IndexFunc(r.Received, func(c workspace.Change) bool { return !c.To.Exists() }); i >= 0 {
-		r.Deleter, err = r.Repo.Writer(head.Commit, r.Received[i].Path)
-	}
-	return err
+	return exceptions, failed
+}
+
+// lacksFiles reports whether a file that is not just skipped has yet to be imported.
+func (r *run) lacksFiles(exceptions []workspace.Edit, unapplied map[string]error) bool {
+	return slices.ContainsFunc(exceptions, func(old workspace.Edit) bool {
+		_, isFile := r.Areas.Owner(old.Path).(area.Files)
+		_, skipped := errors.AsType[*area.Skip](unapplied[old.Path])
+		return isFile && !skipped
+	})
 }
 
 var errHeld = errors.New("its tree is held")

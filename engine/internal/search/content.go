@@ -37,9 +37,7 @@ func (v *visit) load(path string) (content, error) {
 	if _, err := io.ReadFull(file, data); err != nil {
 		return content{}, err
 	}
-	detector := credentials.KeyDetector{Fingerprints: v.KeyFingerprints}
-	_, _ = detector.Write(data) // it never fails
-	found := content{id: githash.File(data).ID, holdsKey: detector.Found}
+	found := content{id: githash.File(data).ID, holdsKey: credentials.HoldsKey(data, v.KeyFingerprints)}
 	if !found.holdsKey && isText(data) {
 		found.text = string(bytes.TrimPrefix(data, []byte(byteOrderMark)))
 	}

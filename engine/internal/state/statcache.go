@@ -54,3 +54,11 @@ func (s *Store) UpdateStatCache(ctx context.Context, tree string, changes livetr
 			func(r folderRecord) []any { return []any{tree, r.folder, r.record} })
 	})
 }
+
+// CacheLoader is StatCache for a scan, which without a cache only hashes the files again.
+func (s *Store) CacheLoader(ctx context.Context, tree string) func(folders ...string) livetree.Cache {
+	return func(folders ...string) livetree.Cache {
+		cache, _ := s.StatCache(ctx, tree, folders...)
+		return cache
+	}
+}

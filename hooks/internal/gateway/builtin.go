@@ -3,7 +3,6 @@ package gateway
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -21,8 +20,7 @@ func ReadOnly[In, Out any](name, description string, answer func(context.Context
 		mcp.AddTool(front, tool, func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {
 			out, err := answer(ctx, in)
 			if err != nil {
-				failure := fault.From(err)
-				err = errors.New(strings.TrimSuffix(failure.Message+"; "+failure.Hint, "; "))
+				err = errors.New(fault.Line(err))
 			}
 			return nil, out, err
 		})

@@ -21,8 +21,8 @@ var (
 	longWord   = lazy.Regexp(`^[\w+=-]{20,}$`)
 )
 
-// Redact masks passwords and tokens in every URL in text. A plain user name stays.
-func Redact(text string) string {
+// redact masks passwords and tokens in every URL in text. A plain user name stays.
+func redact(text string) string {
 	text = loosePassword().ReplaceAllString(text, "${1}"+mask+"@")
 	text = maskUserinfo(text, urlUserinfo)
 	text = maskUserinfo(text, scpUserinfo)

@@ -78,9 +78,9 @@ func holdsSecret(address string) bool {
 	if _, local := LocalPath(address); local && !urlScheme().MatchString(address) {
 		return false
 	}
-	// Redact works on words, but here a space may be part of the password.
+	// redact works on words, but here a space may be part of the password.
 	word := strings.Join(strings.Fields(address), "_")
-	return Redact(word) != word
+	return redact(word) != word
 }
 
 func (r Remote) ref() string { return plumbing.NewBranchReferenceName(r.Branch).String() }

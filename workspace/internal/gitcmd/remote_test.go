@@ -18,8 +18,8 @@ func TestCheckAcceptsOrdinaryRemotes(t *testing.T) {
 		if err := (Remote{address, "team/同步"}).Check(); err != nil {
 			t.Errorf("%s: %v", address, err)
 		}
-		if got := Redact(address); got != address {
-			t.Errorf("Redact(%q) = %q", address, got)
+		if got := redact(address); got != address {
+			t.Errorf("redact(%q) = %q", address, got)
 		}
 	}
 }
@@ -52,7 +52,7 @@ func TestSecretsAreRefusedAndNeverRepeated(t *testing.T) {
 	} {
 		err := Remote{address, "main"}.Check()
 		wantFault(t, err, fault.ConfigInvalid, "credential helper")
-		redacted := Redact("fatal: unable to access '" + address + "': no; see " + address)
+		redacted := redact("fatal: unable to access '" + address + "': no; see " + address)
 		if strings.Contains(err.Error()+redacted, "hunter2") || strings.Count(redacted, "example.com") != 2 {
 			t.Errorf("%s gave %q and %q", address, err, redacted)
 		}

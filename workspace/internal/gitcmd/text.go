@@ -32,7 +32,7 @@ func sanitize(text string) string {
 		}
 		return -1
 	}, terminalEscape().ReplaceAllString(text, ""))
-	return Redact(strings.TrimSpace(visible))
+	return redact(strings.TrimSpace(visible))
 }
 
 func shorten(text string) string {

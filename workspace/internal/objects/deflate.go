@@ -19,8 +19,8 @@ func (e *SourceError) Error() string { return e.Err.Error() }
 
 func (e *SourceError) Unwrap() error { return e.Err }
 
-// ErrResized is the SourceError of content that was not as long as announced.
-var ErrResized = errors.New("it changed while it was being read")
+// errResized is the SourceError of content that was not as long as announced.
+var errResized = errors.New("it changed while it was being read")
 
 // deflater turns content into pack entries. Its tables are costly, so it is reused.
 type deflater struct {
@@ -48,7 +48,7 @@ func (d *deflater) encode(out io.Writer, kind plumbing.ObjectType, size int64, c
 		case readErr != nil && readErr != io.EOF:
 			return plumbing.ZeroHash, &SourceError{readErr}
 		case remaining < 0, readErr != nil && remaining > 0:
-			return plumbing.ZeroHash, &SourceError{ErrResized}
+			return plumbing.ZeroHash, &SourceError{errResized}
 		}
 		hasher.Write(d.chunk[:n])
 		if _, err := d.zlib.Write(d.chunk[:n]); err != nil {

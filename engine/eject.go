@@ -1,0 +1,33 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/coffer-sync/coffer/hooks"
+)
+
+// Eject makes this machine's agents work without coffer: links become real files, and
+// servers return to each agent's own config. The vault and the other machines are not touched.
+func (v *Vault) Eject(ctx context.Context, withSecrets bool) (result hooks.Ejection, err error) {
+	host, registry, err := v.hookView(ctx, nil)
+	if err != nil {
+		return result, err
+	}
+	var secret func(string) ([]byte, error)
+	if withSecrets {
+		secret = func(ref string) ([]byte, error) { return v.Secret(ctx, ref) }
+	}
+	err = v.locked(ctx, func() (err error) {
+		if result, err = host.Eject(ctx, registry, secret); err != nil {
+			return err
+		}
+		for _, notice := range result.Notices {
+			v.opts.Warn(notice)
+		}
+		if len(result.Failures) > 0 {
+			return hookFailure(result.Failures)
+		}
+		return noticesRecord.Save(ctx, v.state, []string{})
+	})
+	return result, err
+}

@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"github.com/coffer-sync/coffer/engine/internal/area"
+	"github.com/coffer-sync/coffer/engine/internal/files"
+	"github.com/coffer-sync/coffer/engine/internal/run"
+	"github.com/coffer-sync/coffer/engine/internal/state"
+	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/workspace"
+)
+
+const censusRecord = state.Record[map[string]files.Census]("bridged_trees")
+
+func recount(view *Files, scanned []files.Tree, census map[string]files.Census) {
+	for _, tree := range scanned {
+		if !tree.Held {
+			census[tree.Name] = files.Census{Files: len(view.Under(tree.Name))}
+		}
+	}
+}
+
+// lowerCensus lets the bridges follow a run, which has a surer test, in deleting files.
+func (v *Vault) lowerCensus(ctx context.Context, repo *workspace.Repo, result run.Result) error {
+	census, err := censusRecord.Load(ctx, v.state, nil)
+	for tree := range census {
+		deletes := func(c workspace.Change) bool { return !c.To.Exists() && area.Within(c.Path, tree) }
+		if err == nil && (slices.ContainsFunc(result.Sent, deletes) || slices.ContainsFunc(result.Received, deletes)) {
+			err = v.lowerToHead(ctx, repo, tree)
+		}
+	}
+	return err
+}
+
+func (v *Vault) lowerToHead(ctx context.Context, repo *workspace.Repo, tree string) error {
+	position, err := v.state.Position(ctx)
+	if err != nil {
+		return err
+	}
+	head, err := repo.TreeOf(position.Head)
+	if err != nil {
+		return err
+	}
+	left, err := repo.Files(head, tree)
+	if err != nil {
+		return err
+	}
+	_, err = censusRecord.Update(ctx, v.state, map[string]files.Census{}, func(census *map[string]files.Census) error {
+		(*census)[tree] = files.Census{Files: min((*census)[tree].Files, len(left))}
+		return nil
+	})
+	return err
+}
+
+// removedRecord lists the folders that commands have taken out of the trees since the last export.
+const removedRecord = state.Record[[]string]("removed")
+
+func (v *Vault) noteRemoved(ctx context.Context, folder string) error {
+	_, err := removedRecord.Update(ctx, v.state, nil, func(folders *[]string) error {
+		*folders = append(*folders, folder)
+		return nil
+	})
+	return err
+}
+
+func (v *Vault) forgetRemoved(ctx context.Context, exported []string) error {
+	if len(exported) == 0 {
+		return nil
+	}
+	_, err := removedRecord.Update(ctx, v.state, nil, func(folders *[]string) error {
+		*folders = slices.DeleteFunc(*folders, func(folder string) bool { return slices.Contains(exported, folder) })
+		return nil
+	})
+	return err
+}
+
+// ensureTree makes a tree's root, unless it has synced files and so may just be unmounted.
+func (v *Vault) ensureTree(ctx context.Context, tree string) error {
+	if _, err := os.Stat(v.path(tree)); err == nil {
+		return nil
+	}
+	position, err := v.state.Position(ctx)
+	if err != nil {
+		return err
+	}
+	repo := v.openWorkspace()
+	defer repo.Close()
+	if base, err := position.Base(repo); err == nil {
+		if folder, _ := repo.Folder(base, tree); !folder.IsZero() {
+			return fault.New(fault.Conflict, "%s is missing, though it has synced files", v.path(tree)).WithHint("mount it, or get it back: coffer sync restore %s", tree)
+		}
+	}
+	return os.Mkdir(v.path(tree), 0o700)
+}
