@@ -11,7 +11,6 @@ import (
 
 	"github.com/coffer-sync/coffer/internal/durable"
 	"github.com/coffer-sync/coffer/internal/fault"
-	"github.com/coffer-sync/coffer/internal/fsutil"
 )
 
 // Storage is where the master key is kept.
@@ -91,22 +90,6 @@ func (k Keeper) Fingerprints() []string {
 	return all
 }
 
-// account is the key's name in the keychain. It follows the key, so a vault can move and two can coexist.
-func account(fingerprint string) string { return "master-key-" + fingerprint }
-
-func (k Keeper) fromKeychain() (*Key, error) {
-	fingerprint := k.Fingerprint()
-	if fingerprint == "" {
-		return nil, nil
-	}
-	text, err := keyring.Get(keychainService, account(fingerprint))
-	if err != nil {
-		return nil, fault.New(fault.CredentialLocked, "the keychain did not give the master key: %w", err).
-			WithHint("unlock the keychain, or bring the key back: coffer sync key import FILE")
-	}
-	return ParseKey([]byte(text))
-}
-
 func (k Keeper) install(key *Key, storage Storage) error {
 	if storage == InFile {
 		return durable.WriteFile(k.path(keyFile), []byte(key.Text()), 0o600)
@@ -123,44 +106,6 @@ func (k Keeper) install(key *Key, storage Storage) error {
 		return fault.New(fault.Failed, "the keychain did not take the master key: %w", err).WithHint("unlock the keychain, or use a file: coffer credentials storage --set file")
 	}
 	return durable.WriteFile(k.path(keychainMarker), []byte(key.Fingerprint()+"\n"), 0o600)
-}
-
-// backUp keeps the key that is about to be replaced, and says where. A damaged key file is kept too.
-func (k Keeper) backUp() (string, error) {
-	if k.Storage() == InKeychain {
-		old := k.Fingerprint()
-		if old == "" {
-			return "", nil
-		}
-		note := "This key is in the keychain, as " + account(old) + " of the service " + keychainService + ".\n"
-		return "the keychain, as " + account(old), durable.WriteFile(k.path(backupPrefix+old), []byte(note), 0o600)
-	}
-	content, err := os.ReadFile(k.path(keyFile))
-	if err != nil {
-		return "", fsutil.IgnoreMissing(err)
-	}
-	name := fingerprint(content)
-	if key, err := ParseKey(content); err == nil {
-		name = key.Fingerprint()
-	}
-	return k.path(backupPrefix + name), durable.WriteFile(k.path(backupPrefix+name), content, 0o600)
-}
-
-// formerKeys returns the backed-up keys that can be read. Trying them all lets a second
-// import finish what a killed one began.
-func (k Keeper) formerKeys() (keys []*Key) {
-	for _, old := range k.Fingerprints() {
-		content, _ := os.ReadFile(k.path(backupPrefix + old))
-		key, err := ParseKey(content)
-		if err != nil && k.Storage() == InKeychain {
-			text, _ := keyring.Get(keychainService, account(old))
-			key, err = ParseKey([]byte(text))
-		}
-		if err == nil {
-			keys = append(keys, key)
-		}
-	}
-	return keys
 }
 
 // Move puts the key in another storage. The old copy goes only once the new one is safe.
@@ -188,12 +133,4 @@ func (k Keeper) Move(to Storage) error {
 		return k.chooseKeychain()
 	}
 	return os.Remove(k.path(keyFile))
-}
-
-// chooseKeychain makes the keychain the place for a key that is yet to come.
-func (k Keeper) chooseKeychain() error {
-	if _, err := keyring.Get(keychainService, account("none")); err != nil && !errors.Is(err, keyring.ErrNotFound) {
-		return fault.New(fault.Failed, "the keychain does not answer: %w", err).WithHint("unlock the keychain, or keep the key in its file")
-	}
-	return durable.WriteFile(k.path(keychainMarker), nil, 0o600)
 }

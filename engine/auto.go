@@ -47,18 +47,6 @@ func (v *Vault) PollingReason(ctx context.Context) (string, error) {
 	return pollingRecord.Load(ctx, v.state, "")
 }
 
-// CheckRemote tries the remote with the environment env, such as a service's.
-func (v *Vault) CheckRemote(ctx context.Context, env []string) error {
-	config, err := v.Config(ctx)
-	if err == nil && config.Remote == "" {
-		err = errNoRemote()
-	}
-	if err == nil {
-		_, err = workspace.Probe(ctx, env, config.remote())
-	}
-	return err
-}
-
 func (v *Vault) treeRoots() (roots []string) {
 	for _, tree := range trees {
 		roots = append(roots, v.path(tree))

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/coffer-sync/coffer/engine/internal/history"
-	"github.com/coffer-sync/coffer/internal/fault"
 )
 
 // EachVersionSince calls visit with the versions that git has seen at path after the given one,
@@ -42,12 +41,4 @@ func (v *Vault) WithInterimVersions(ctx context.Context, mark string, look func(
 		}
 		return err
 	})
-}
-
-// withAnyPast takes a vault without a remote for one without a past.
-func (v *Vault) withAnyPast(ctx context.Context, look func(history.Past) error) error {
-	if err := v.withPast(ctx, look); !fault.Is(err, fault.NotConfigured) {
-		return err
-	}
-	return nil
 }

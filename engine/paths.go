@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -41,4 +42,11 @@ func (v *Vault) TreePath(typed string) (string, error) {
 
 func errNotInVault(typed string) error {
 	return fault.New(fault.NotFound, "%s is not in the vault", typed).WithHint("name a path under knowledge/, memory/ or skills/, or a resource as KIND:NAME")
+}
+
+func (v *Vault) expandTilde(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
+		return v.opts.Home + rest
+	}
+	return path
 }

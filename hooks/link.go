@@ -5,9 +5,11 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf16"
 
+	"github.com/coffer-sync/coffer/internal/fsutil"
 	"github.com/coffer-sync/coffer/internal/names"
 	"github.com/coffer-sync/coffer/internal/sqlite"
 	"github.com/coffer-sync/coffer/resources"
@@ -68,4 +70,29 @@ func AgreeToLink(ctx context.Context, db sqlite.Querier, path, target string) er
 		return err
 	}
 	return placed.note(ctx, path, target)
+}
+
+// LinkObstacle says why path can never be a link into the vault, or nothing.
+func (h Host) LinkObstacle(path string) string {
+	if h.inVault(filepath.Dir(path)) {
+		return "it is already inside the vault"
+	}
+	place := filepath.Join(fsutil.Resolve(filepath.Dir(path)), filepath.Base(path))
+	if fsutil.Within(fsutil.Resolve(h.Vault), place) {
+		return "the vault is inside it"
+	}
+	for _, agentType := range resources.AgentTypes() {
+		agent := h.native(resources.AgentConfig{Type: agentType})
+		// An agent's folder holds its sign-in, and its list of servers names this machine's paths.
+		if fsutil.Within(fsutil.Resolve(agent.Dir), place) || fsutil.Resolve(agent.ServersFile()) == place {
+			return "it may hold the secrets of " + agentType.DefaultName() + ", which would sync unencrypted"
+		}
+	}
+	return ""
+}
+
+func (h Host) inVault(path string) bool {
+	return slices.ContainsFunc(append(names.Trees(), ""), func(tree string) bool {
+		return fsutil.Within(fsutil.Resolve(path), fsutil.Resolve(filepath.Join(h.Vault, tree)))
+	})
 }

@@ -7,13 +7,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/coffer-sync/coffer/hooks/internal/agents"
 	"github.com/coffer-sync/coffer/internal/sqlite"
-	"github.com/coffer-sync/coffer/resources"
 )
-
-// gatewayName is the one server that coffer adds to an agent's config.
-const gatewayName = "coffer"
 
 // Outcome is what a reconciliation could not put right. One failure does not stop the rest.
 type Outcome struct {
@@ -76,95 +71,4 @@ func takeBack[T any](ctx context.Context, r *reconciler, l *ledger[T], wanted fu
 			r.failed(l.drop(ctx, path))
 		}
 	}
-}
-
-func (r *reconciler) gateways(ctx context.Context, planned []plannedAgent) {
-	placed, err := openLedger[agents.Agent](ctx, r.db, gatewayEntries)
-	if r.failed(err) {
-		return
-	}
-	served := map[string]bool{}
-	for _, agent := range planned {
-		if file := agent.Native.ServersFile(); !served[file] {
-			served[file] = true
-			r.failed(r.placeGateway(ctx, placed, agent))
-		}
-	}
-	takeBack(ctx, r, placed, func(file string) bool { return served[file] }, func(_ string, agent agents.Agent) error {
-		if entry, err := gatewayEntry(agent); err != nil || entry == nil || !isGateway(*entry) {
-			return err
-		}
-		return agent.RemoveServers(gatewayName)
-	})
-}
-
-func (r *reconciler) placeGateway(ctx context.Context, placed *ledger[agents.Agent], agent plannedAgent) error {
-	existing, err := gatewayEntry(agent.Native)
-	if err != nil {
-		return err
-	}
-	if existing != nil && !isGateway(*existing) {
-		r.notice("%s has a server called %s that is not coffer's; rename it, so that %s gets the vault's servers", agent.Native.ServersFile(), gatewayName, agent.Name)
-		return nil
-	}
-	if err := placed.note(ctx, agent.Native.ServersFile(), agent.Native); err != nil {
-		return err
-	}
-	// The vault is named outright, because some agents pass on hardly any environment.
-	transport := resources.Transport{Type: resources.Stdio, Command: r.Executable, Args: []string{"mcp", "serve", "--agent", agent.Name, "--vault", r.Vault}}
-	if existing != nil && existing.Config.Transport.SameEndpoint(transport) {
-		return nil
-	}
-	return agent.Native.PutServer(agents.Server{Name: gatewayName, Config: resources.ServerConfig{Transport: transport}})
-}
-
-func gatewayEntry(agent agents.Agent) (*agents.Server, error) {
-	servers, err := agent.Servers()
-	if i := slices.IndexFunc(servers, func(s agents.Server) bool { return s.Name == gatewayName }); i >= 0 {
-		return &servers[i], err
-	}
-	return nil, err
-}
-
-func isGateway(server agents.Server) bool {
-	args := server.Config.Transport.Args
-	return server.Name == gatewayName && len(args) >= 2 && args[0] == "mcp" && args[1] == "serve"
-}
-
-// switchedOff remembers how an agent's memory switch stood before coffer turned it off.
-type switchedOff struct {
-	Agent    agents.Agent
-	Previous *bool
-}
-
-func (r *reconciler) memory(ctx context.Context, planned []plannedAgent) {
-	placed, err := openLedger[switchedOff](ctx, r.db, memorySwitches)
-	if r.failed(err) {
-		return
-	}
-	wanted := map[string]bool{}
-	for _, agent := range planned {
-		if file := agent.Native.SettingsFile(); agent.DisableMemory && file != "" {
-			wanted[file] = true
-			r.failed(switchOff(ctx, placed, agent.Native))
-		}
-	}
-	takeBack(ctx, r, placed, func(file string) bool { return wanted[file] }, func(_ string, off switchedOff) error {
-		// If it is on, the user has been there since.
-		if on, _, err := off.Agent.MemorySwitch(); err != nil || on == nil || *on {
-			return err
-		}
-		return off.Agent.SetMemorySwitch(off.Previous)
-	})
-}
-
-func switchOff(ctx context.Context, placed *ledger[switchedOff], agent agents.Agent) error {
-	on, supported, err := agent.MemorySwitch()
-	if err != nil || !supported || on != nil && !*on {
-		return err
-	}
-	if err := placed.note(ctx, agent.SettingsFile(), switchedOff{agent, on}); err != nil {
-		return err
-	}
-	return agent.SetMemorySwitch(new(false))
 }

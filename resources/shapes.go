@@ -1,20 +1,14 @@
 package resources
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
-	"path"
 	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/coffer-sync/coffer/credentials"
-	"github.com/coffer-sync/coffer/internal/livetree"
-	"github.com/coffer-sync/coffer/internal/names"
 	"github.com/coffer-sync/coffer/internal/value"
 )
 
@@ -82,20 +76,6 @@ func refOrFree(key string) value.Shape {
 	return value.Shape{}
 }
 
-func checkOptionalRef(ref string) error {
-	if ref == "" {
-		return nil
-	}
-	return checkCredentialRef(ref)
-}
-
-func checkCredentialRef(ref string) error {
-	if err := credentials.CheckRef(ref); err != nil {
-		return errors.New(err.Error()) // the place in the document is the better hint
-	}
-	return nil
-}
-
 func oneOf[T ~string](allowed ...T) value.Shape {
 	return value.Shape{Type: value.Text, Check: textCheck(func(text string) error {
 		if slices.Contains(allowed, T(text)) {
@@ -118,62 +98,4 @@ func keysCheck(valid func(string) bool, what string) func(any) error {
 		}
 		return nil
 	}
-}
-
-func isVariable(name string) bool { return name != "" && !strings.ContainsAny(name, "=\x00\n ") }
-
-func checkTransport(v any) error {
-	transport := v.(value.Map)
-	needed, foreign := "command", []string{"url", "headers"}
-	if transport["type"] == HTTP {
-		needed, foreign = "url", []string{"command", "args", "env", "cwd"}
-	}
-	if text, _ := transport[needed].(string); strings.TrimSpace(text) == "" {
-		return value.At(needed, "is required for a %s transport", transport["type"])
-	}
-	for _, key := range foreign {
-		if encoded, _ := json.Marshal(transport[key]); !slices.Contains([]string{"null", `""`, "[]", "{}"}, string(encoded)) {
-			return value.At(key, "does not belong in a %s transport", transport["type"])
-		}
-	}
-	return nil
-}
-
-func checkURL(text string) error {
-	parsed, err := url.Parse(text)
-	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
-		return errors.New("must be an http:// or https:// address")
-	}
-	return nil
-}
-
-func checkHeaderValue(text string) error {
-	if !httpguts.ValidHeaderFieldValue(text) {
-		return errors.New("must be one line")
-	}
-	return nil
-}
-
-func checkSeconds(v any) error {
-	if n, err := v.(json.Number).Float64(); err != nil || n <= 0 || n > 24*60*60 {
-		return errors.New("must be more than 0 seconds, and at most 86400")
-	}
-	return nil
-}
-
-// checkAbsolute accepts any system's absolute path, as the document may be meant for another.
-func checkAbsolute(text string) error {
-	hasDrive := len(text) > 2 && text[1] == ':'
-	if hasDrive || strings.HasPrefix(text, "/") || strings.HasPrefix(text, "~/") || strings.HasPrefix(text, homeToken) {
-		return nil
-	}
-	return errors.New("must be an absolute path, or begin with " + homeToken)
-}
-
-func checkVaultPath(text string) error {
-	tree, inside, _ := strings.Cut(text, "/")
-	if _, safe := livetree.CheckPath(inside); !safe || path.Clean(text) != text || !slices.Contains(names.Trees(), tree) {
-		return errors.New("must be a path under knowledge/, memory/ or skills/")
-	}
-	return nil
 }

@@ -123,10 +123,3 @@ func (c *call) printAdopted(plan *engine.Adoption, err error) {
 		c.say("Adopted %s. Restart your agents to see the change.", count(plan.Changes(), "item"))
 	}
 }
-
-func (c *call) homeRelative(path string) string {
-	if rest, ok := strings.CutPrefix(path, c.getenv("HOME")+"/"); ok && c.getenv("HOME") != "" {
-		return "~/" + rest
-	}
-	return path
-}

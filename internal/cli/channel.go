@@ -57,10 +57,3 @@ func listPeers(c *call, channel resources.Ref) error {
 		c.tableOr(rows, "No chat is paired with "+channel.Name+".")
 	})
 }
-
-func textOf(text *string) string {
-	if text == nil {
-		return ""
-	}
-	return *text
-}

@@ -2,10 +2,8 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -39,39 +37,6 @@ type call struct {
 	args  []string
 	vault *engine.Vault
 	path  string // such as "coffer sync status"
-}
-
-// globalFlags are those that every command takes.
-func globalFlags() []cli.Flag {
-	return []cli.Flag{boolFlag("json", "print one JSON value"), textFlag("vault", "use the vault in `DIR` instead of $COFFER_HOME or ~/.coffer")}
-}
-
-func boolFlag(name, usage string) cli.Flag {
-	return &cli.BoolFlag{Name: name, Usage: usage, DisableDefaultText: true}
-}
-
-func textFlag(name, usage string) cli.Flag { return &cli.StringFlag{Name: name, Usage: usage} }
-
-func listFlag(name, usage string) cli.Flag {
-	return &cli.StringSliceFlag{Name: name, Usage: usage, KeepSpace: true}
-}
-
-func numberFlag(name, usage, initial string) cli.Flag {
-	return &cli.GenericFlag{Name: name, Usage: usage, DefaultText: initial, Value: new(decimal)}
-}
-
-// decimal is read in base ten. cli.IntFlag takes 010 for eight, whatever its Base.
-type decimal int
-
-func (d *decimal) String() string { return strconv.Itoa(int(*d)) }
-
-func (d *decimal) Set(text string) error {
-	n, err := strconv.Atoi(text)
-	if err != nil {
-		return errors.New("it takes a whole number")
-	}
-	*d = decimal(n)
-	return nil
 }
 
 func (c command) build(p Process, parent string) *cli.Command {
@@ -159,11 +124,6 @@ func (c command) checkArguments(in *call) error {
 	return nil
 }
 
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(text, "\n")
-	return line
-}
-
 func usageError(path, format string, args ...any) error {
 	return fault.New(fault.Usage, "%s", redact(fmt.Sprintf(format, args...))).WithHint("see: %s --help", path)
 }
@@ -174,21 +134,4 @@ func (c *call) optionalArg() string {
 		return c.args[0]
 	}
 	return ""
-}
-
-// given returns a flag's value, or nil if the flag was not on the command line.
-func given[T any](c *call, name string, value func(string) T) *T {
-	if !c.flags.IsSet(name) {
-		return nil
-	}
-	return new(value(name))
-}
-
-// atMostOne refuses flags that exclude each other.
-func (c *call) atMostOne(names ...string) error {
-	set := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !c.flags.IsSet(name) })
-	if len(set) > 1 {
-		return usageError(c.path, "--%s and --%s cannot be used together", set[0], set[1])
-	}
-	return nil
 }

@@ -76,5 +76,3 @@ func configChange(c *call) (engine.ConfigChange, error) {
 	}
 	return change, c.atMostOne("enable", "disable")
 }
-
-func onOff(on bool) string { return either(on, "on", "off") }

@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -79,13 +78,6 @@ func (c *call) block(text []byte) {
 
 func (c *call) warn(format string, args ...any) { printLine(c.Stderr, "warning: "+format, args...) }
 
-func either(condition bool, yes, no string) string {
-	if condition {
-		return yes
-	}
-	return no
-}
-
 // show prints value as JSON if that was asked for, and otherwise calls inWords.
 func (c *call) show(value any, inWords func()) error {
 	if c.flags.Bool("json") {
@@ -133,38 +125,4 @@ func redact(text string) string {
 		return scheme + "://" + rest[strings.LastIndex(rest, "@")+1:]
 	}
 	return text
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return strconv.Itoa(n) + " " + noun + "s"
-}
-
-// clock shows a moment in local time, with its date unless it is today.
-func (c *call) clock(t time.Time) string {
-	now := c.Now()
-	if t = t.In(now.Location()); t.Format(time.DateOnly) == now.Format(time.DateOnly) {
-		return t.Format("15:04")
-	}
-	return t.Format("2006-01-02 15:04")
-}
-
-func (c *call) ago(t *time.Time) string {
-	if t == nil {
-		return "never"
-	}
-	switch age := c.Now().Sub(*t); {
-	case age < -time.Minute || age >= 30*24*time.Hour:
-		return c.clock(*t)
-	case age < time.Minute:
-		return "just now"
-	case age < time.Hour:
-		return count(int(age.Minutes()), "minute") + " ago"
-	case age < 48*time.Hour:
-		return count(int(age.Hours()), "hour") + " ago"
-	default:
-		return count(int(age.Hours()/24), "day") + " ago"
-	}
 }

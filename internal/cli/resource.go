@@ -122,14 +122,6 @@ func (c *call) listKind(kind resources.Kind, field, empty, heading string, detai
 	})
 }
 
-func shorten(text string) string {
-	const width = 70
-	if runes := []rune(firstLine(text)); len(runes) > width {
-		return string(runes[:width-1]) + "…"
-	}
-	return firstLine(text)
-}
-
 func showResource(c *call, ref resources.Ref) error {
 	resource, err := c.vault.Resource(c.ctx, ref)
 	if err != nil {

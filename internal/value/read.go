@@ -1,7 +1,6 @@
 package value
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -124,124 +123,7 @@ func (r *Reader) object(node *yaml.Node, shape Shape, field string, depth int) (
 	return object, nil
 }
 
-type pair struct {
-	key   string
-	line  int
-	value *yaml.Node
-}
-
-// pairs lists a mapping's keys as text, with those of "<<" merged in behind its own.
-func (r *Reader) pairs(node *yaml.Node, field string, depth int) ([]pair, error) {
-	var own, inherited []pair
-	lines := map[string]int{}
-	for i := 0; i+1 < len(node.Content); i += 2 {
-		key, err := r.enter(node.Content[i], depth)
-		if err != nil {
-			return nil, err
-		}
-		if key.ShortTag() == "!!merge" {
-			merged, err := r.mergedPairs(node.Content[i+1], field, depth+1)
-			if inherited = append(inherited, merged...); err != nil {
-				return nil, err
-			}
-			continue
-		}
-		if key.Kind != yaml.ScalarNode {
-			return nil, &Problem{field, key.Line, errors.New("a key must be text; quote a value that begins with {")}
-		}
-		if first, repeated := lines[key.Value]; repeated {
-			return nil, &Problem{join(field, key.Value), key.Line, fmt.Errorf("is already given in line %d", first)}
-		}
-		lines[key.Value] = key.Line
-		own = append(own, pair{key.Value, key.Line, node.Content[i+1]})
-	}
-	for _, p := range inherited {
-		if _, overridden := lines[p.key]; !overridden {
-			own, lines[p.key] = append(own, p), p.line
-		}
-	}
-	return own, nil
-}
-
-func (r *Reader) mergedPairs(source *yaml.Node, field string, depth int) (all []pair, err error) {
-	if source, err = r.enter(source, depth); err != nil {
-		return nil, err
-	}
-	switch source.Kind {
-	case yaml.MappingNode:
-		return r.pairs(source, field, depth)
-	case yaml.SequenceNode:
-		for _, item := range source.Content {
-			merged, err := r.mergedPairs(item, field, depth+1)
-			if all = append(all, merged...); err != nil {
-				return nil, err
-			}
-		}
-		return all, nil
-	}
-	return nil, &Problem{join(field, "<<"), source.Line, errors.New("must be a mapping")}
-}
-
-// scalar reads the text as it was typed, never the library's idea of its value.
-func scalar(node *yaml.Node, want Type) (any, error) {
-	text, tag := node.Value, node.ShortTag()
-	switch want {
-	case Text:
-		if tag == "!!null" && text != "" {
-			return nil, fmt.Errorf("%s means nothing in YAML; for the text, write %q", text, text)
-		}
-		return text, nil
-	case Bool:
-		if truth, ok := map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}[strings.ToLower(text)]; ok {
-			return truth, nil
-		}
-		return nil, errors.New("must be true or false")
-	case Number:
-		for text = strings.TrimPrefix(text, "+"); len(text) > 1 && text[0] == '0' && text[1] != '.'; {
-			text = text[1:]
-		}
-		if !isNumber(text) {
-			return nil, errors.New("must be a number")
-		}
-		return json.Number(text), nil
-	}
-	switch {
-	case tag == "!!null":
-		return nil, nil
-	case tag == "!!bool":
-		return strings.EqualFold(text, "true"), nil
-	case (tag == "!!int" || tag == "!!float") && isNumber(text):
-		return json.Number(text), nil
-	}
-	return text, nil // dates, 012 and 0x1F among them
-}
-
-func isNumber(text string) bool {
-	return text != "" && strings.Trim(text, "0123456789+-.eE") == "" && json.Valid([]byte(text))
-}
-
 // join names a key of field. A long key is cut, as its name is copied for everything under it.
 func join(field, key string) string {
 	return strings.TrimPrefix(fmt.Sprintf("%s.%.64s", field, key), ".")
-}
-
-// lineOf returns the line of a mapping's key, or else of the mapping.
-func lineOf(node *yaml.Node, key string) int {
-	for i := 0; i < len(node.Content); i += 2 {
-		if node.Content[i].Value == key {
-			return node.Content[i].Line
-		}
-	}
-	return node.Line
-}
-
-// Field returns the text of a mapping's key, or nothing.
-func Field(node *yaml.Node, key string) string {
-	pairs, _ := new(Reader).pairs(node, "", 0)
-	for _, p := range pairs {
-		if p.key == key && node.Kind == yaml.MappingNode {
-			return p.value.Value
-		}
-	}
-	return ""
 }

@@ -2,12 +2,9 @@
 package merge
 
 import (
-	"cmp"
 	"context"
 	"strings"
 	"time"
-
-	"github.com/go-git/go-git/v5/plumbing/filemode"
 
 	"github.com/coffer-sync/coffer/engine/internal/area"
 	"github.com/coffer-sync/coffer/workspace"
@@ -89,62 +86,6 @@ func (r Rules) Reverse(ctx context.Context, c *workspace.Commit, present workspa
 	return m.finish(ctx)
 }
 
-// Join merges two sides with no common past. Nothing is deleted, and a version gives
-// way without a conflict to a side whose history has moved on from it.
-func (r Rules) Join(ctx context.Context, ours, theirs Side) (Result, error) {
-	m, err := r.start(workspace.ID{}, ours, theirs)
-	if err != nil {
-		return Result{}, err
-	}
-	if m.kept, err = r.Repo.Replaced(ours.Commit); err != nil {
-		return Result{}, err
-	}
-	// History from before the database was lost counts only as far as it was imported, and
-	// only for files: the documents went with the database, so new ones do not build on them.
-	imported, err := r.Repo.Imported()
-	if err != nil {
-		return Result{}, err
-	}
-	anyPath := func(string) bool { return true }
-	isFile := func(path string) bool {
-		_, inDatabase := r.Areas.Owner(path).(area.Documents)
-		return !inDatabase
-	}
-	if err := m.mergePairs(workspace.ID{}, true); err != nil {
-		return Result{}, err
-	}
-	ourVersion := func(f workspace.Fork) workspace.Entry { return f.Ours }
-	theirVersion := func(f workspace.Fork) workspace.Entry { return f.Theirs }
-	err = cmp.Or(
-		m.supersede([]workspace.ID{theirs.Commit}, anyPath, ourVersion, theirVersion),
-		m.supersede(append([]workspace.ID{ours.Commit}, m.kept...), anyPath, theirVersion, ourVersion),
-		m.supersede([]workspace.ID{imported}, isFile, theirVersion, ourVersion),
-	)
-	if err != nil {
-		return Result{}, err
-	}
-	return m.finish(ctx)
-}
-
-// supersede picks the later version wherever history has held the earlier one.
-func (m *merger) supersede(history []workspace.ID, applies func(path string) bool, earlier, later func(workspace.Fork) workspace.Entry) error {
-	var open []workspace.Fork
-	var sought []workspace.Edit
-	for _, fork := range m.Forks {
-		if _, fixed := m.Result(fork.Path); !fixed && fork.Disputed() && fork.Path != workspace.ManifestPath && applies(fork.Path) {
-			open = append(open, fork)
-			sought = append(sought, workspace.Edit{Path: fork.Path, Entry: earlier(fork)})
-		}
-	}
-	held, err := m.Repo.EverHeld(history, sought)
-	for _, fork := range open {
-		if held[fork.Path] {
-			m.Set(fork.Path, later(fork))
-		}
-	}
-	return err
-}
-
 func (m *merger) finish(ctx context.Context) (Result, error) {
 	if err := m.Resolve(func(fork workspace.Fork) (workspace.Entry, error) { return m.decide(ctx, fork) }); err != nil {
 		return Result{}, err
@@ -177,50 +118,4 @@ func (m *merger) decide(ctx context.Context, fork workspace.Fork) (workspace.Ent
 	}
 	m.record(fork.Path, winner, loser)
 	return winner.Entry, nil
-}
-
-func (m *merger) oursNewer(ours, theirs claim) bool {
-	return m.ours.Commit.IsZero() || !theirs.at.After(ours.at)
-}
-
-// claim is a side's version of a path, with who wrote it and when.
-type claim struct {
-	workspace.Entry
-	by string
-	at time.Time
-}
-
-func (m *merger) claims(fork workspace.Fork) (ours, theirs claim, err error) {
-	if ours, err = m.claim(m.ours, fork.Path, fork.Ours); err == nil {
-		theirs, err = m.claim(m.theirs, fork.Path, fork.Theirs)
-	}
-	return ours, theirs, err
-}
-
-func (m *merger) claim(side Side, path string, version workspace.Entry) (claim, error) {
-	if side.Commit.IsZero() {
-		return claim{version, m.Machine, m.Now}, nil
-	}
-	writer, err := m.Repo.Writer(side.Commit, path)
-	if err != nil {
-		return claim{}, err
-	}
-	return claim{version, writer.Who(), writer.Time}, nil
-}
-
-func (m *merger) record(path string, winner, loser claim) {
-	conflict := workspace.Conflict{
-		Path: path, Winner: winner.by, Loser: loser.by, Executable: loser.Mode == filemode.Executable,
-		WinnerAt: stamp(winner.at), LoserAt: stamp(loser.at), At: stamp(m.Now),
-	}
-	if loser.IsFile() {
-		conflict.Blob = loser.ID.String()
-	}
-	m.conflicts = append(m.conflicts, conflict)
-}
-
-// stamp also tames a forged commit time, which JSON could not hold.
-func stamp(t time.Time) time.Time {
-	const endOfYear9999 = 253402300799
-	return time.Unix(min(max(t.Unix(), 0), endOfYear9999), 0).UTC()
 }

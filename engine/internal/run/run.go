@@ -7,70 +7,12 @@ package run
 import (
 	"context"
 	"errors"
-	"slices"
-	"time"
 
 	"github.com/coffer-sync/coffer/engine/internal/area"
 	"github.com/coffer-sync/coffer/engine/internal/merge"
 	"github.com/coffer-sync/coffer/engine/internal/state"
-	"github.com/coffer-sync/coffer/internal/lock"
 	"github.com/coffer-sync/coffer/workspace"
 )
-
-// Plan is everything that a run is given. The caller holds the run lock.
-type Plan struct {
-	Repo   *workspace.Repo
-	State  *state.Store
-	Areas  area.Set
-	Remote workspace.Remote
-	// VaultLock is held while areas are read or written, and never over the network.
-	VaultLock lock.File
-	// MaxFileBytes is the largest file that the working tree shows.
-	MaxFileBytes int64
-
-	MachineID, MachineName string
-	Now                    time.Time
-
-	NoMerge, NoPush, DryRun bool
-	Choice                  merge.Choice
-	// Amend, if set, makes a change of its own after the merge. It is pushed and imported like any other.
-	Amend    Amendment
-	Progress func(step string, done, total int)
-}
-
-// Amendment returns the edits to make on top of head.
-type Amendment func(ctx context.Context, rules merge.Rules, head workspace.ID) (subject string, edits []workspace.Edit, err error)
-
-// Result is what a run did, also when it failed part of the way.
-type Result struct {
-	Sent, Received []workspace.Change
-	// Unsent counts the changes that are committed here and not on the remote.
-	Unsent int
-	// Ahead says that the head is not on the remote, even if no content is waiting.
-	Ahead  bool
-	Pushes int
-	// Arrived lists the commits that came from other machines, newest first.
-	Arrived []*workspace.Commit
-	// Deleter is the commit that made the first of the received deletions.
-	Deleter   *workspace.Commit
-	Conflicts []workspace.Conflict
-	Clashes   []string
-	Held      []string
-	// Skipped is what the scans passed over, and Declined what could not be stored or imported.
-	Skipped, Declined []area.Skip
-	Quarantined       []area.Quarantine
-	// Imported says that the run got as far as the import, so Declined and Quarantined are complete.
-	Imported bool
-	// PreviouslySkipped lists, in order, what the run before passed over.
-	PreviouslySkipped []string
-	Notes             []string
-	// Amended says that the plan's amendment has been made.
-	Amended bool
-	// Restored is what the amendment changed.
-	Restored []workspace.Change
-	// Again says that another run would see more.
-	Again bool
-}
 
 type run struct {
 	Plan
@@ -160,69 +102,4 @@ func (r *run) finish(ctx context.Context) error {
 		r.Notes = append(r.Notes, "the workspace was not repacked: "+err.Error())
 	}
 	return nil
-}
-
-// commit saves a commit of this machine's and makes it the head, not yet recorded.
-func (r *run) commit(c workspace.Commit) error {
-	c.MachineID, c.Author, c.Time = r.MachineID, r.MachineName, r.Now
-	id, err := r.Repo.Commit(c)
-	if err == nil {
-		r.position.Head = id
-	}
-	return err
-}
-
-// record moves the saved position.
-func (r *run) record(ctx context.Context) error {
-	if !r.DryRun && !r.position.Equal(r.saved) {
-		if err := r.State.Advance(ctx, r.position, r.newConflicts); err != nil {
-			return err
-		}
-	}
-	r.saved, r.newConflicts = r.position, nil
-	return nil
-}
-
-// setBase makes tree the base, expressed as its difference from a commit.
-func (r *run) setBase(commit, tree workspace.ID) error {
-	committed, err := r.Repo.TreeOf(commit)
-	if err != nil {
-		return err
-	}
-	differences, err := r.Repo.Diff(committed, tree)
-	if err != nil {
-		return err
-	}
-	r.base, r.position.BaseCommit, r.position.Exceptions = tree, commit, nil
-	for _, difference := range differences {
-		r.position.Exceptions = append(r.position.Exceptions, workspace.Edit{Path: difference.Path, Entry: difference.To})
-	}
-	return nil
-}
-
-func (r *run) headSide() (merge.Side, error) { return r.side(r.position.Head) }
-
-func (r *run) side(commit workspace.ID) (merge.Side, error) {
-	tree, err := r.Repo.TreeOf(commit)
-	return merge.Side{Tree: tree, Commit: commit}, err
-}
-
-func (r *run) contentChanges(from, to workspace.ID) ([]workspace.Change, error) {
-	changes, err := r.Repo.DiffCommits(from, to)
-	return r.Areas.Content(changes), err
-}
-
-// noteConflicts reports the conflicts that concern this machine, and stores them all.
-func (r *run) noteConflicts(conflicts []workspace.Conflict, settledHere bool) {
-	for _, c := range conflicts {
-		concerned := settledHere || c.Winner == r.MachineID || c.Loser == r.MachineID
-		r.newConflicts = append(r.newConflicts, state.Conflict{Conflict: c, Seen: !concerned})
-		if concerned {
-			r.Conflicts = append(r.Conflicts, c)
-		}
-	}
-}
-
-func parents(commits ...workspace.ID) []workspace.ID {
-	return slices.DeleteFunc(commits, workspace.ID.IsZero)
 }

@@ -1,0 +1,100 @@
+package area
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/coffer-sync/coffer/internal/githash"
+	"github.com/coffer-sync/coffer/internal/shelf"
+	"github.com/coffer-sync/coffer/internal/sqlite"
+	"github.com/coffer-sync/coffer/workspace"
+)
+
+// errRehearsed rolls back the transaction of a dry run.
+var errRehearsed = errors.New("rehearsed")
+
+// Apply stores incoming documents in one transaction.
+func (d Documents) Apply(ctx context.Context, changes []workspace.Change) (Outcome, error) {
+	outcome := Outcome{Unapplied: map[string]error{}}
+	deletions := slices.DeleteFunc(slices.Clone(changes), func(c workspace.Change) bool { return c.To.Exists() })
+	writes := slices.DeleteFunc(slices.Clone(changes), func(c workspace.Change) bool { return !c.To.Exists() })
+	err := sqlite.InTx(ctx, d.DB, func(tx *sql.Tx) error {
+		for _, change := range append(deletions, writes...) {
+			err := d.applyOne(ctx, tx, change)
+			if _, quarantined := errors.AsType[*Quarantine](err); quarantined || errors.Is(err, ErrChanged) {
+				outcome.Unapplied[change.Path] = err
+			} else if err != nil {
+				return err
+			}
+		}
+		if d.ReadOnly {
+			return errRehearsed
+		}
+		return nil
+	})
+	if errors.Is(err, errRehearsed) {
+		err = nil
+	}
+	return outcome, err
+}
+
+func (d Documents) applyOne(ctx context.Context, tx *sql.Tx, change workspace.Change) error {
+	stored := d.Shelf(tx)
+	content, err := stored.Get(ctx, change.Path)
+	var current workspace.ID
+	if content != nil {
+		current = githash.File(content).ID
+	}
+	switch {
+	case err != nil, current == change.To.ID:
+		return err
+	case current != change.From.ID:
+		return ErrChanged
+	case !change.To.Exists():
+		return stored.Delete(ctx, change.Path)
+	}
+	if err := d.checkOtherHalf(ctx, stored, change.Path); err != nil {
+		return err
+	}
+	if content, err = d.readIncoming(change); err != nil {
+		return err
+	}
+	if pair, _ := d.Pair(change.Path); pair.Tombstone != change.Path {
+		if err := d.Admit(ctx, tx, change.Path, content); err != nil {
+			return &Quarantine{change.Path, err}
+		}
+	}
+	return stored.Put(ctx, change.Path, content)
+}
+
+// checkOtherHalf finds a document or tombstone that was written here during the run. The
+// head has at most one of a pair, so an older other half has been deleted by now.
+func (d Documents) checkOtherHalf(ctx context.Context, stored shelf.Shelf, path string) error {
+	pair, paired := d.Pair(path)
+	if !paired {
+		return nil
+	}
+	other := pair.Document
+	if other == path {
+		other = pair.Tombstone
+	}
+	content, err := stored.Get(ctx, other)
+	if err == nil && content != nil {
+		return ErrChanged
+	}
+	return err
+}
+
+func (d Documents) readIncoming(change workspace.Change) ([]byte, error) {
+	if !change.To.IsFile() {
+		return nil, &Quarantine{change.Path, errors.New("it is a link or a submodule, not a file")}
+	}
+	content, err := d.Repo.ReadFile(change.To.ID, shelf.MaxBytes)
+	if errors.Is(err, workspace.ErrTooLarge) {
+		return nil, &Quarantine{change.Path, fmt.Errorf("it is larger than %d MiB", shelf.MaxBytes>>20)}
+	}
+	return content, err
+}

@@ -1,0 +1,115 @@
+package area
+
+import (
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/coffer-sync/coffer/internal/githash"
+	"github.com/coffer-sync/coffer/internal/livetree"
+	"github.com/coffer-sync/coffer/workspace"
+)
+
+// comparison collects how a scan differs from the base.
+type comparison struct {
+	*Tree
+	Local
+	previouslyHidden []string
+}
+
+// listSkipped leaves out what was deleted under the scan. Were that remembered as
+// skipped, the next run would import it again instead of sending its deletion.
+func (c *comparison) listSkipped() {
+	for _, skip := range c.scan.Skipped {
+		path := strings.TrimSuffix(c.Name+"/"+skip.Path, "/")
+		if skip.Reason != livetree.Vanished || coveredBy(path, c.wasHidden) {
+			c.Skipped = append(c.Skipped, Skip{path, string(skip.Reason)})
+		}
+	}
+}
+
+func (c *comparison) folder(prefix string, base workspace.ID, live *livetree.Folder) error {
+	var nodes []livetree.Node
+	if live != nil {
+		if live.ID == base {
+			return nil
+		}
+		nodes = live.Entries
+	}
+	rows, err := c.Repo.List(base)
+	for err == nil && len(rows)+len(nodes) > 0 {
+		var row workspace.Row
+		var node livetree.Node
+		order := nextInOrder(rows, nodes)
+		if order <= 0 {
+			row, rows = rows[0], rows[1:]
+			node.Name = row.Name
+		}
+		if order >= 0 {
+			node, nodes = nodes[0], nodes[1:]
+		}
+		switch {
+		case row.Entry == node.Entry:
+		case row.IsFolder() || node.IsFolder():
+			err = c.folder(prefix+node.Name+"/", row.ID, node.Folder)
+		default:
+			c.file(prefix+node.Name, row.Entry, node.Entry)
+		}
+	}
+	return err
+}
+
+// nextInOrder is negative if the next name is only in rows, and positive if only in nodes.
+func nextInOrder(rows []workspace.Row, nodes []livetree.Node) int {
+	if len(rows) == 0 || len(nodes) == 0 {
+		return len(nodes) - len(rows)
+	}
+	return githash.Compare(rows[0].Name, rows[0].IsFolder(), nodes[0].Name, nodes[0].IsFolder())
+}
+
+func (c *comparison) file(path string, base, live workspace.Entry) {
+	if !live.Exists() {
+		c.absent(path)
+		return
+	}
+	if base.IsFile() && live.Mode != base.Mode && !c.Live.KeepsExecBit() {
+		if live.Mode = base.Mode; live == base {
+			return
+		}
+	}
+	tree := c.Tree
+	c.Edits = append(c.Edits, Edit{workspace.Edit{Path: path, Entry: live}, func() (io.ReadCloser, int64, error) { return tree.open(path) }})
+}
+
+// absent decides what it means that the scan lacks a file of the base.
+func (c *comparison) absent(path string) {
+	relative := c.relative(path)
+	switch {
+	case coveredBy(relative, c.isSkippedOnDisk):
+	case c.Hides(path), coveredBy(path, c.wasHidden):
+		c.Forget = append(c.Forget, path)
+	default:
+		c.Edits = append(c.Edits, Edit{Edit: workspace.Edit{Path: path}})
+	}
+}
+
+func (c *comparison) isSkippedOnDisk(relative string) bool {
+	_, found := slices.BinarySearchFunc(c.scan.Skipped, relative, func(s livetree.Skip, path string) int { return strings.Compare(s.Path, path) })
+	return found
+}
+
+func (c *comparison) wasHidden(path string) bool {
+	_, found := slices.BinarySearch(c.previouslyHidden, path)
+	return found
+}
+
+// coveredBy reports whether listed holds for path, a folder above it, or the empty path.
+func coveredBy(path string, listed func(string) bool) bool {
+	for !listed(path) {
+		if path == "" {
+			return false
+		}
+		path = path[:max(strings.LastIndexByte(path, '/'), 0)]
+	}
+	return true
+}
