@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/coffer-sync/coffer/engine"
 )
 
 func (s *site) fill(count int) {
@@ -53,6 +55,17 @@ func TestCursorExpires(t *testing.T) {
 	}
 }
 
+func TestReplayDoesNotRenewACursor(t *testing.T) {
+	p := newSite(t).phone("owner")
+	p.fill(3)
+	cursor := p.page("", 1).at("nextCursor")
+	next := p.page(cursor, 1).is(200).at("nextCursor")
+	p.later(9 * time.Minute)
+	p.page(cursor, 1).is(200, "nextCursor", next)
+	p.later(time.Minute)
+	p.page(next, 1).is(409, "code", "snapshot-expired")
+}
+
 func TestExternalDeletionLeavesATombstoneForAWhile(t *testing.T) {
 	p := newSite(t).phone("owner")
 	p.fill(2)
@@ -99,4 +112,27 @@ func TestFileOutOfSightIsNeitherBuriedNorAbsent(t *testing.T) {
 	p.remove("knowledge/000")
 	p.write("knowledge/.cofferignore", "000")
 	p.manifest().is(200, "entries.0.deleted", "true", "complete", "true")
+}
+
+func TestIgnoredFileWithADecomposedNameIsNotBuried(t *testing.T) {
+	p := newSite(t).phone("owner")
+	p.write("knowledge/e\u0301/cafe\u0301.md", "text")
+	p.write("knowledge/\u00f6/cafe\u0301.md", "text")
+	p.manifest().is(200, "entries.#", "2")
+	p.write("knowledge/.cofferignore", "*.md")
+	p.manifest().is(200, "entries", "[]", "reasons", `["unreadable-file"]`)
+}
+
+func TestFileOverTheVaultsLimitIsTooLarge(t *testing.T) {
+	p := newSite(t).phone("owner")
+	_, err := p.vault.Configure(t.Context(), engine.ConfigChange{MaxFileMB: new(1)})
+	p.check(err)
+	large := strings.Repeat("x", 1<<20+1)
+	p.write("knowledge/cafe\u0301", large)
+	p.write("knowledge/node_modules/a", large)
+	p.write("outside/a", large)
+	p.link("knowledge/link", "outside")
+	p.manifest().is(200, "entries", "[]", "reasons", `["file-too-large"]`)
+	p.read(fileAt("knowledge/caf\u00e9", ""), fileAt("knowledge/node_modules/a", ""), fileAt("knowledge/link/a", "")).
+		is(200, "results.#.status", `["too-large","invalid","invalid"]`)
 }

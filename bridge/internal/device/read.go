@@ -51,7 +51,7 @@ func (v *visit) readOne(view *engine.Files, want wanted, room int64) (_ result, 
 	switch problem, hidden := pathProblem(want.path), view.Hidden(want.path); {
 	case problem == "" && strings.HasPrefix(want.path, vaults.ConflictsFolder+"/"):
 		content, modified, err = v.vault.ReadConflict(want.path, maxFileBytes)
-	case problem == "" && (file.Size > maxFileBytes || isOverVaultLimit(hidden)):
+	case problem == "" && (file.Size > maxFileBytes || v.isSkippedForSize(view, want.path)):
 		return result{Status: statusTooLarge}, nil
 	case problem != "" || hidden != "":
 		return invalid(cmp.Or(problem, hidden)), nil

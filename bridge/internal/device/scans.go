@@ -32,7 +32,7 @@ func (p position) endsWith(entries []entry) bool {
 	return p.digest != "" && p.start+len(entries) == p.entries
 }
 
-// resume also returns the cursor's page, if that was made before.
+// resume also returns the cursor's page, if that was made before. Repeating a page is no progress, and renews nothing.
 func (v *visit) resume(cursor string) (at position, answer []byte, err error) {
 	if cursor == "" {
 		return at, nil, nil
@@ -44,9 +44,7 @@ func (v *visit) resume(cursor string) (at position, answer []byte, err error) {
 	if errors.Is(err, sql.ErrNoRows) {
 		return at, nil, web.Refuse(http.StatusConflict, "snapshot-expired", "this cursor has expired; start the manifest again")
 	}
-	if at.reasons = strings.Fields(reasons); answer != nil {
-		_, err = v.db.ExecContext(v.ctx, `UPDATE device_scans SET used_at = ? WHERE id = ?`, v.now().UnixMilli(), at.scan)
-	}
+	at.reasons = strings.Fields(reasons)
 	return at, answer, err
 }
 
@@ -70,7 +68,7 @@ func (v *visit) storedEntries(at position, limit int) (entries []entry, err erro
 	return entries[skipped:min(skipped+limit, len(entries))], nil
 }
 
-// saveScan numbers a new scan, for which the one that was used longest ago makes room.
+// saveScan numbers a new scan, for which the one that has stood still longest makes room.
 func (v *visit) saveScan(tx *sql.Tx, at *position, fresh []entry) error {
 	err := tx.QueryRowContext(v.ctx, `INSERT INTO device_scans VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6)
 		ON CONFLICT DO UPDATE SET used_at = ?3, entries = ?4, reasons = ?5, digest = ?6 RETURNING id`,

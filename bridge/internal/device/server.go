@@ -106,31 +106,38 @@ type visit struct {
 	ctx              context.Context
 	account, vaultID string
 	vault            *vaults.Vault
+	// vaultFileBytes is the vault's own limit on a file, which may be below the protocol's.
+	vaultFileBytes int64
 }
 
 // action is a request that is known to be well formed.
 type action func(*visit) (any, error)
 
-func (s *Server) answer(c *web.Call) (answer any, err error) {
-	fields, _ := c.JSON.Fields("action", "vaultId", "cursor", "limit", "files", "changes")
-	var act action
-	name, _ := fields["action"].Text()
+func parseAction(name string, fields map[string]web.Value) (action, error) {
 	switch name {
 	case "manifest":
-		act, err = parseManifest(fields["cursor"], fields["limit"])
+		return parseManifest(fields["cursor"], fields["limit"])
 	case "read":
-		act, err = parseRead(fields["files"])
+		return parseRead(fields["files"])
 	case "apply":
-		act, err = parseApply(fields["changes"])
-	default:
-		err = malformed("action must be manifest, read or apply")
+		return parseApply(fields["changes"])
 	}
+	return nil, malformed("action must be manifest, read or apply")
+}
+
+func (s *Server) answer(c *web.Call) (answer any, err error) {
+	fields, _ := c.JSON.Fields("action", "vaultId", "cursor", "limit", "files", "changes")
+	name, _ := fields["action"].Text()
+	act, err := parseAction(name, fields)
 	if err != nil {
 		return nil, err
 	}
-	v := &visit{Server: s, ctx: c.Context(), account: c.Account}
-	err = s.vaults.Use(v.ctx, v.account, func(vault *vaults.Vault) (err error) {
-		v.vault = vault
+	err = s.vaults.Use(c.Context(), c.Account, func(vault *vaults.Vault) error {
+		config, err := vault.Config(c.Context())
+		if err != nil {
+			return err
+		}
+		v := &visit{Server: s, ctx: c.Context(), account: c.Account, vault: vault, vaultFileBytes: int64(config.MaxFileMB) << 20}
 		if err = v.identify(fields["vaultId"], name != "manifest"); err == nil {
 			answer, err = act(v)
 		}

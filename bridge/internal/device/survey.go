@@ -5,15 +5,10 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/coffer-sync/coffer/engine"
-	"github.com/coffer-sync/coffer/internal/livetree"
 )
 
 // Why a manifest is not complete.
@@ -127,54 +122,3 @@ func (v *visit) listMissing(s *survey, view *engine.Files, before map[string]kno
 		}
 	}
 }
-
-// isOutOfSight is false for an ignored file that has since been removed, which would keep manifests incomplete for good.
-func (v *visit) isOutOfSight(view *engine.Files, name string) bool {
-	reason := view.Hidden(name)
-	if reason != string(livetree.Ignored) {
-		return reason != ""
-	}
-	_, err := os.Lstat(filepath.Join(v.vault.Dir(), filepath.FromSlash(name)))
-	return !errors.Is(err, fs.ErrNotExist)
-}
-
-func (v *visit) listGaps(s *survey, view *engine.Files, files []engine.File) {
-	if len(view.Held()) > 0 {
-		s.lacks(unreadableFolder)
-	}
-	for _, skip := range view.Skipped() {
-		if skip.Reason != string(livetree.Ignored) && pathProblem(skip.Path) == "" {
-			s.lacks(v.reasonFor(skip))
-		}
-	}
-	sizes := map[string]int{}
-	for _, file := range files {
-		// A folder is an entry of its parent from its first file on.
-		for folder := path.Dir(file.Path); folder != "."; folder = path.Dir(folder) {
-			if sizes[folder]++; sizes[folder] > v.limits.FolderEntries {
-				s.lacks(directoryLimit)
-			}
-			if sizes[folder] > 1 {
-				break
-			}
-		}
-	}
-}
-
-// reasonFor is empty for a link or a special file, which the protocol leaves out.
-func (v *visit) reasonFor(skip engine.SkipError) string {
-	info, err := os.Lstat(filepath.Join(v.vault.Dir(), filepath.FromSlash(skip.Path)))
-	switch {
-	case isOverVaultLimit(skip.Reason):
-		return fileTooLarge
-	case errors.Is(err, fs.ErrNotExist) || strings.HasSuffix(skip.Reason, "while it was being read"):
-		return filesChanged
-	case !strings.Contains(skip.Path, "/") || err == nil && info.IsDir():
-		return unreadableFolder
-	case err != nil || info.Mode().IsRegular():
-		return unreadableFile
-	}
-	return ""
-}
-
-func isOverVaultLimit(reason string) bool { return strings.HasPrefix(reason, "larger than") }
