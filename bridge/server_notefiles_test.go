@@ -110,6 +110,53 @@ func TestNoteOutOfSightIsNotDeleted(t *testing.T) {
 	c.holdsConflict(projectNotes+"n1.md", noteFile("committed"))
 }
 
+func TestCommitOntoABrokenFileWaitsForItsPlace(t *testing.T) {
+	const broken = "---\nsummary: [\n---\n"
+	c := newSite(t).as("owner")
+	etag := c.commit(nil, putNote("mended", "old"), putNote("removed", "old"), putNote("undone", "old")).is(200).at("etag")
+	var changes []object
+	for _, id := range []string{"mended", "new", "removed", "undone"} {
+		c.write(projectNotes+id+".md", broken)
+		changes = append(changes, putNote(id, "committed"))
+	}
+	etag = c.commit(etag, changes...).is(200).at("etag")
+	c.snapshot("knownEtag", etag).is(200, "unchanged", "true")
+	c.holdsConflict(projectNotes+"mended.md", noteFile("committed"))
+	c.remove("Sync Conflicts")
+	c.restart()
+	c.snapshot("knownEtag", etag).is(200, "unchanged", "true")
+	if _, err := os.Stat(c.path("Sync Conflicts")); err == nil {
+		t.Error("the copies came back while nothing had changed")
+	}
+
+	c.write(projectNotes+"mended.md", noteFile("by hand"))
+	c.remove(projectNotes + "new.md")
+	c.remove(projectNotes + "removed.md")
+	c.write(projectNotes+"undone.md", noteFile("old"))
+	c.snapshot().is(200, "entries.#.note.body", `["by hand","committed","committed","committed"]`)
+	c.holds(projectNotes+"removed.md", noteFile("committed"))
+	c.holdsConflict(projectNotes+"mended.md", noteFile("committed"))
+
+	// Nothing is owed any more, so these are deletions.
+	c.remove(projectNotes + "mended.md")
+	c.remove(projectNotes + "removed.md")
+	c.snapshot().is(200, "entries.#.note.id", `["new","undone"]`)
+}
+
+func TestConflictThatCannotBeKeptHoldsUpNoOtherNote(t *testing.T) {
+	c := newSite(t).as("owner")
+	c.write(projectNotes+"a.md", "\x00")
+	c.write("Sync Conflicts", "in the way")
+	c.commit(nil, putNote("a", "one"), putNote("b", "two")).is(200)
+	c.holds(projectNotes+"b.md", noteFile("two"))
+
+	c.write(projectNotes+"a.md", noteFile("by hand"))
+	c.snapshot().is(200, "entries.0.note.body", "one")
+	c.remove("Sync Conflicts")
+	c.snapshot().is(200, "entries.0.note.body", "by hand")
+	c.holdsConflict(projectNotes+"a.md", noteFile("one"))
+}
+
 func (s *site) holdsConflict(path, want string) {
 	s.Helper()
 	copies, err := filepath.Glob(s.path("Sync Conflicts/*/" + path))

@@ -164,10 +164,11 @@ func TestMemoryErrorsHaveTheirCodes(t *testing.T) {
 
 func TestOverfullScopeCanShrinkButNotGrow(t *testing.T) {
 	c := newLargeSite(t).as("owner")
-	for _, name := range numbered(projectNotes+"%d.md", 5002) {
+	for _, name := range numbered(projectNotes+"%d.md", 11_002) {
 		c.write(name, "x")
 	}
-	etag := c.snapshot().is(200, "entries.#", "5002").at("etag")
+	// A client that held more could not name them all in a request.
+	etag := c.snapshot().is(200, "entries.#", "11000").at("etag")
 	c.commit(etag, putNote("new", "text")).is(413, "code", "memory_quota_exceeded")
 	c.commit(etag, dropNote("0"), putNote("1", "text")).is(200)
 }
@@ -186,9 +187,18 @@ func TestSnapshotIsBoundedInBytes(t *testing.T) {
 	change := putNote("21", large)
 	change["hash"] = have["21"]
 	c.memory("commit", "etag", etag, "have", have, "changes", []object{change}).is(413, "code", "memory_quota_exceeded")
+
+	// A file that would overfill the scope waits for room, and holds up neither clients nor smaller files.
 	c.write(projectNotes+"21.md", noteFile(large))
-	c.snapshot().is(413, "code", "memory_quota_exceeded")
-	c.memory("commit", "etag", c.snapshot("have", have).is(200).at("etag"), "have", have, "changes", []object{dropNote("0")}).is(200)
+	c.write(projectNotes+"small.md", noteFile("text"))
+	whole := c.snapshot().is(200, "entries.#.note.id|#", "22", "entries.21.id", "small")
+	if len(whole.body) > 16<<20 {
+		t.Errorf("a snapshot has %d bytes", len(whole.body))
+	}
+	c.write(projectNotes+"small.md", noteFile(large))
+	c.snapshot("knownEtag", whole.at("etag")).is(200, "unchanged", "true")
+	c.memory("commit", "etag", whole.at("etag"), "have", have, "changes", []object{dropNote("0")}).is(200)
+	c.snapshot("have", have).is(200, `entries.#(id=="21").hash`, have["21"].(string), `entries.#(id=="small").note.body`, "text")
 }
 
 func TestDeletedFileIsATombstoneForNinetyDays(t *testing.T) {

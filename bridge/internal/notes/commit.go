@@ -2,12 +2,14 @@ package notes
 
 import (
 	"cmp"
+	"database/sql"
 	"maps"
 	"net/http"
 	"path"
 	"strings"
 
 	"github.com/coffer-sync/coffer/bridge/internal/web"
+	"github.com/coffer-sync/coffer/internal/sqlite"
 )
 
 func (s *Server) commit(c *web.Call) (answer any, err error) {
@@ -27,7 +29,7 @@ func (s *Server) commit(c *web.Call) (answer any, err error) {
 		if etag != sc.etag {
 			return web.Refuse(http.StatusConflict, "revision_conflict", "the notes have changed; take a new snapshot")
 		}
-		if err := sc.commit(changes, r.have); err != nil {
+		if err := sc.commit(changes); err != nil {
 			return err
 		}
 		answer, err = sc.answer(r.have)
@@ -36,7 +38,7 @@ func (s *Server) commit(c *web.Call) (answer any, err error) {
 	return answer, err
 }
 
-func (s *scope) commit(changes []change, have map[string]string) error {
+func (s *scope) commit(changes []change) error {
 	entries, intents, after := make([]entry, len(changes)), make([]intent, len(changes)), maps.Clone(s.entries)
 	for i, c := range changes {
 		entries[i], intents[i] = s.tombstone(c.id), intent{id: c.id, base: s.entries[c.id].version}
@@ -51,21 +53,36 @@ func (s *scope) commit(changes []change, have map[string]string) error {
 		}
 		after[c.id] = entries[i]
 	}
-	if err := cmp.Or(s.checkCase(changes, after), s.checkQuota(after), checkAnswerSize(after, have)); err != nil {
+	if err := cmp.Or(s.checkCase(changes, after), usageOf(s.entries).checkGrowth(usageOf(after), maxNotes)); err != nil {
 		return err
 	}
-	if err := s.save(entries, intents); err != nil {
+	if err := s.publish(entries, intents); err != nil {
 		return err
 	}
 	_, err := s.rollForward()
 	return err
 }
 
+// publish renews the etag even if nothing changes, so that only one of two racing commits wins.
+func (s *scope) publish(entries []entry, intents []intent) error {
+	return sqlite.InTx(s.ctx, s.db, func(tx *sql.Tx) error {
+		for i, e := range entries {
+			if err := s.saveEntry(tx, e); err != nil {
+				return err
+			}
+			if err := s.saveIntent(tx, intents[i]); err != nil {
+				return err
+			}
+		}
+		return s.renewEtag(tx)
+	})
+}
+
 // checkCase refuses a new name that a disk which ignores case, here or on another machine, would take for an old one.
 func (s *scope) checkCase(changes []change, after map[string]entry) error {
 	holders := map[string]int{}
 	for id, e := range after {
-		if e.live() || e.refused != "" {
+		if e.live() || e.hasRefusedFile() {
 			holders[strings.ToLower(id)]++
 		}
 	}
@@ -92,27 +109,4 @@ func (s *scope) twinFolder() string {
 		}
 	}
 	return ""
-}
-
-// checkQuota refuses only growth, so a scope that files have overfilled can still shrink.
-// The limit on bytes keeps a whole snapshot within reach of a new client.
-func (s *scope) checkQuota(after map[string]entry) error {
-	notes, notesBefore := countLive(after), countLive(s.entries)
-	bytes := answerSize(after, nil)
-	switch {
-	case notes > maxNotes && notes > notesBefore:
-		return web.Refuse(http.StatusRequestEntityTooLarge, quotaExceeded, "a scope may have at most %d notes", maxNotes)
-	case bytes > maxAnswerBytes && bytes > answerSize(s.entries, nil):
-		return web.Refuse(http.StatusRequestEntityTooLarge, quotaExceeded, "a scope's notes may have at most %d MiB", maxAnswerBytes>>20)
-	}
-	return nil
-}
-
-func countLive(entries map[string]entry) (count int) {
-	for _, e := range entries {
-		if e.live() {
-			count++
-		}
-	}
-	return count
 }

@@ -1,55 +1,69 @@
 package notes
 
 import (
+	"database/sql"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/coffer-sync/coffer/bridge/internal/accounts"
 	"github.com/coffer-sync/coffer/engine"
+	"github.com/coffer-sync/coffer/internal/sqlite"
 )
 
 // followFiles takes in what was done to the files by hand, by git or through another bridge.
-// It leaves alone the ids whose files are still owed.
-func (s *scope) followFiles(owed map[string]bool) error {
-	if err := s.save(s.departures(owed), nil); err != nil {
+// It leaves alone the ids whose committed notes could not be written.
+func (s *scope) followFiles(unwritten map[string]bool) error {
+	if err := s.saveFollowed(s.departures(unwritten)); err != nil {
 		return err
 	}
-	spellings := s.liveSpellings()
-	var news []entry
-	for _, file := range s.view.Under(s.folder()) {
-		id, isNote := s.idOf(file)
-		old, folded := s.entries[id], strings.ToLower(id)
-		isTwin := spellings[folded] != "" && spellings[folded] != id // no client could hold both
-		if !isNote || isTwin || owed[id] || file.Version == old.version || file.Version == old.refused {
-			continue
-		}
-		if e, ok := s.readEntry(id, file); ok {
-			if news = append(news, e); e.live() {
-				spellings[folded] = id
-			}
-		}
-	}
-	return s.save(news, nil)
+	return s.saveFollowed(s.arrivals(unwritten))
 }
 
 // departures are the notes whose files have gone, and the tombstones that have served their time.
-func (s *scope) departures(owed map[string]bool) (news []entry) {
+func (s *scope) departures(unwritten map[string]bool) (news []entry) {
 	expired := s.now().Add(-tombstoneDays * 24 * time.Hour).UnixMilli()
 	for id, e := range s.entries {
 		_, exists := s.view.Find(s.path(id))
 		switch gone := !exists && s.view.Hidden(s.path(id)) == ""; {
-		case owed[id]:
+		case unwritten[id]:
 		case gone && e.live():
 			news = append(news, s.tombstone(id))
 		case gone && !e.listed(), e.deletedAt != 0 && e.deletedAt < expired:
 			news = append(news, entry{id: id})
-		case gone && e.refused != "":
-			e.refused = ""
+		case gone && e.hasRefusedFile():
+			e.refused = refusedFile{}
 			news = append(news, e)
 		}
 	}
 	return news
+}
+
+// arrivals are the files that are new or edited, and those for which there is now room.
+func (s *scope) arrivals(unwritten map[string]bool) (news []entry) {
+	spellings, used := s.liveSpellings(), usageOf(s.entries)
+	for _, file := range s.view.Under(s.folder()) {
+		id, isNote := s.idOf(file)
+		old, folded := s.entries[id], strings.ToLower(id)
+		isTwin := spellings[folded] != "" && spellings[folded] != id // no client could hold both
+		if !isNote || isTwin || unwritten[id] || file.Version == old.version || old.stillRefuses(file, used) {
+			continue
+		}
+		e, ok := s.readEntry(id, file, used)
+		if !ok {
+			continue
+		}
+		if news = append(news, e); e.live() {
+			spellings[folded], used = id, used.with(old, e.snapshotBytes())
+		}
+	}
+	return news
+}
+
+func (e entry) stillRefuses(file engine.File, used usage) bool {
+	awaited := e.refused.awaitedBytes
+	return file.Version == e.refused.version && (awaited == 0 || used.checkRoom(e, awaited) != nil)
 }
 
 func (s *scope) idOf(file engine.File) (string, bool) {
@@ -69,23 +83,56 @@ func (s *scope) liveSpellings() map[string]string {
 }
 
 // readEntry keeps the last good note when the file cannot be one. It fails if the file is worth another try.
-func (s *scope) readEntry(id string, file engine.File) (entry, bool) {
-	problem := errors.New("it is too large")
-	if file.Size <= maxFileBytes {
-		content, _, err := s.view.Read(file)
-		if _, isSkip := errors.AsType[*engine.SkipError](err); err != nil && !isSkip {
-			return entry{}, false
-		}
-		var n note
-		if problem = err; err == nil {
-			n, problem = parseFile(id, content)
-		}
-		if problem == nil {
-			return liveEntry(n, file.Version), true
-		}
+func (s *scope) readEntry(id string, file engine.File, used usage) (entry, bool) {
+	if file.Size > maxFileBytes {
+		return s.refuseFile(id, file, 0, "it is too large"), true
 	}
-	s.warn("a file cannot be a note, so clients do not see it change", file.Path, problem)
+	content, _, err := s.view.Read(file)
+	if skip, ok := errors.AsType[*engine.SkipError](err); ok {
+		return s.refuseFile(id, file, 0, skip.Error()), true
+	} else if err != nil {
+		return entry{}, false
+	}
+	n, err := parseFile(id, content)
+	if err != nil {
+		return s.refuseFile(id, file, 0, err.Error()), true
+	}
+	e := liveEntry(n, file.Version)
+	if err := used.checkRoom(s.entries[id], e.snapshotBytes()); err != nil {
+		return s.refuseFile(id, file, e.snapshotBytes(), err.Error()), true
+	}
+	return e, true
+}
+
+func (s *scope) refuseFile(id string, file engine.File, awaitedBytes int, why string) entry {
+	s.warn("a file cannot be a note, so clients do not see it change", file.Path, why)
 	last := s.entries[id]
-	last.id, last.refused = id, file.Version
-	return last, true
+	last.id, last.refused = id, refusedFile{file.Version, awaitedBytes}
+	return last
+}
+
+// saveFollowed changes the etag only with what clients see. A file that becomes the note ends any debt of that note.
+func (s *scope) saveFollowed(news []entry) error {
+	if len(news) == 0 {
+		return nil
+	}
+	isVisible := slices.ContainsFunc(news, func(e entry) bool {
+		old := s.entries[e.id]
+		return e.hash != old.hash || e.listed() != old.listed()
+	})
+	return sqlite.InTx(s.ctx, s.db, func(tx *sql.Tx) error {
+		for _, e := range news {
+			err := s.saveEntry(tx, e)
+			if err == nil && e.note != nil {
+				err = s.dropIntent(tx, e.id)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		if !isVisible {
+			return nil
+		}
+		return s.renewEtag(tx)
+	})
 }

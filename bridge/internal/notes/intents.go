@@ -3,6 +3,7 @@ package notes
 import (
 	"cmp"
 	"database/sql"
+	"errors"
 
 	"github.com/coffer-sync/coffer/engine"
 	"github.com/coffer-sync/coffer/internal/githash"
@@ -30,41 +31,50 @@ func (i intent) edit(path string) engine.FileEdit {
 	return engine.FileEdit{Path: path, Content: func() ([]byte, error) { return i.content, nil }}
 }
 
-// saveIntents keeps the base of a file that is owed already, as that is still what the disk holds.
-func (s *scope) saveIntents(tx *sql.Tx, intents []intent) error {
-	for _, i := range intents {
-		const owe = `INSERT INTO note_intents VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET content = ?5`
-		if _, err := tx.ExecContext(s.ctx, owe, s.account, s.name, i.id, i.base, i.content); err != nil {
-			return err
-		}
-	}
-	return nil
+// saveIntent keeps the base of a file that is owed already, as that is still the only version that may be replaced.
+func (s *scope) saveIntent(tx *sql.Tx, i intent) error {
+	_, err := tx.ExecContext(s.ctx, `INSERT INTO note_intents VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET content = ?5`,
+		s.account, s.name, i.id, i.base, i.content)
+	return err
 }
 
-// rollForward writes the files that are owed, and returns the ids of those that must wait for the next look.
-func (s *scope) rollForward() (owed map[string]bool, err error) {
+func (s *scope) dropIntent(tx *sql.Tx, id string) error {
+	_, err := tx.ExecContext(s.ctx, `DELETE FROM note_intents WHERE account = ? AND scope = ? AND id = ?`, s.account, s.name, id)
+	return err
+}
+
+// errDisplaced means that a file which the commit did not know of lies in a note's place. The note stays owed
+// until that file either becomes the note or goes, so removing a broken file does not delete what was committed.
+var errDisplaced = errors.New("another file is in its place")
+
+// rollForward writes the files that are owed, and returns the ids for which the disk failed.
+func (s *scope) rollForward() (unwritten map[string]bool, err error) {
 	intents, err := sqlite.Collect(s.ctx, s.db, func(i *intent) []any { return []any{&i.id, &i.base, &i.content} },
 		`SELECT id, base, content FROM note_intents WHERE account = ? AND scope = ?`, s.account, s.name)
 	if err != nil || len(intents) == 0 {
 		return nil, err
 	}
-	failed, err := s.carryOut(intents)
-	owed = map[string]bool{}
-	return owed, sqlite.InTx(s.ctx, s.db, func(tx *sql.Tx) error {
+	failures := s.carryOut(intents)
+	unwritten = map[string]bool{}
+	return unwritten, sqlite.InTx(s.ctx, s.db, func(tx *sql.Tx) error {
 		for _, i := range intents {
-			if failure := cmp.Or(err, failed[s.path(i.id)]); failure != nil {
-				owed[i.id] = true
-				s.warn("a committed note has yet to reach its file", s.path(i.id), failure)
-			} else if _, err := tx.ExecContext(s.ctx, `DELETE FROM note_intents WHERE account = ? AND scope = ? AND id = ?`, s.account, s.name, i.id); err != nil {
-				return err
+			switch failure := failures[s.path(i.id)]; {
+			case failure == nil:
+				if err := s.dropIntent(tx, i.id); err != nil {
+					return err
+				}
+			case !errors.Is(failure, errDisplaced):
+				unwritten[i.id] = true
+				s.warn("a committed note has yet to reach its file", s.path(i.id), failure.Error())
 			}
 		}
 		return nil
 	})
 }
 
-// carryOut never writes over an edit that the commit did not know of. That stays, and the committed note is kept as a conflict.
-func (s *scope) carryOut(intents []intent) (map[string]error, error) {
+// carryOut returns its failures by path. It never writes over, or removes, an edit that the commit did not know of.
+func (s *scope) carryOut(intents []intent) map[string]error {
+	failures := map[string]error{}
 	var edits []engine.FileEdit
 	for _, i := range intents {
 		path := s.path(i.id)
@@ -73,12 +83,23 @@ func (s *scope) carryOut(intents []intent) (map[string]error, error) {
 		case !exists || file.Version == i.base:
 			edits = append(edits, i.edit(path))
 		case i.content != nil:
-			kept, err := s.vault.KeepConflict(path, i.content)
-			if err != nil {
-				return nil, err
-			}
-			s.warn("a committed note was kept as a conflict", kept, "its file was edited meanwhile")
+			failures[path] = cmp.Or(s.keepAsConflict(i, file), errDisplaced)
 		}
 	}
-	return s.view.Write(s.ctx, edits)
+	failed, err := s.view.Write(s.ctx, edits)
+	for _, edit := range edits {
+		failures[edit.Path] = cmp.Or(err, failed[edit.Path])
+	}
+	return failures
+}
+
+func (s *scope) keepAsConflict(i intent, inPlace engine.File) error {
+	if inPlace.Version == s.entries[i.id].refused.version {
+		return nil // the look that refused this file made the copy
+	}
+	kept, err := s.vault.KeepConflict(inPlace.Path, i.content)
+	if err == nil {
+		s.warn("a committed note was kept as a conflict", kept, errDisplaced.Error())
+	}
+	return err
 }

@@ -8,10 +8,11 @@ import (
 
 	"github.com/coffer-sync/coffer/bridge/internal/vaults"
 	"github.com/coffer-sync/coffer/engine"
+	"github.com/coffer-sync/coffer/internal/names"
 	"github.com/coffer-sync/coffer/internal/sqlite"
 )
 
-const notesFolder = "memory/notes/"
+const notesFolder = names.Memory + "/notes/"
 
 // scope is one manifest and its folder, while the vault is locked.
 type scope struct {
@@ -27,16 +28,25 @@ type scope struct {
 
 // entry is a row of note_entries: a live note, a tombstone, or only the memory of a refused file.
 type entry struct {
-	id, hash         string
-	deletedAt        int64
-	version, refused string
-	noteBytes        int
+	id, hash  string
+	deletedAt int64
+	version   string
+	noteBytes int
+	refused   refusedFile
 	// note is set only for a note that is yet to be saved.
 	note []byte
 }
 
-func (e entry) live() bool   { return e.hash != "" }
-func (e entry) listed() bool { return e.live() || e.deletedAt != 0 }
+// refusedFile lies in a note's place, and clients do not see it.
+type refusedFile struct {
+	version string
+	// awaitedBytes is set if the file is a note that the scope had no room for.
+	awaitedBytes int
+}
+
+func (e entry) live() bool           { return e.hash != "" }
+func (e entry) listed() bool         { return e.live() || e.deletedAt != 0 }
+func (e entry) hasRefusedFile() bool { return e.refused.version != "" }
 
 func liveEntry(n note, version string) entry {
 	encoded := n.encode()
@@ -53,8 +63,11 @@ func (s *scope) load() error {
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return err
 	}
-	rows, err := sqlite.Collect(s.ctx, s.db, func(e *entry) []any { return []any{&e.id, &e.hash, &e.deletedAt, &e.version, &e.refused, &e.noteBytes} },
-		`SELECT id, hash, deleted_at, version, refused, coalesce(length(note), 0) FROM note_entries WHERE account = ? AND scope = ?`, s.account, s.name)
+	columns := func(e *entry) []any {
+		return []any{&e.id, &e.hash, &e.deletedAt, &e.version, &e.refused.version, &e.refused.awaitedBytes, &e.noteBytes}
+	}
+	rows, err := sqlite.Collect(s.ctx, s.db, columns,
+		`SELECT id, hash, deleted_at, version, refused, awaited_bytes, coalesce(length(note), 0) FROM note_entries WHERE account = ? AND scope = ?`, s.account, s.name)
 	s.entries = make(map[string]entry, len(rows))
 	for _, row := range rows {
 		s.entries[row.id] = row
@@ -62,44 +75,27 @@ func (s *scope) load() error {
 	return err
 }
 
-// save stores entries and intents in one transaction. The etag changes with what clients see, and with every commit.
-func (s *scope) save(entries []entry, intents []intent) error {
-	if len(entries) == 0 {
-		return nil
-	}
-	return sqlite.InTx(s.ctx, s.db, func(tx *sql.Tx) error {
-		isNews := len(intents) > 0
-		for _, e := range entries {
-			old := s.entries[e.id]
-			isNews = isNews || e.hash != old.hash || e.listed() != old.listed()
-			if err := s.saveEntry(tx, e); err != nil {
-				return err
-			}
-		}
-		if err := s.saveIntents(tx, intents); err != nil || !isNews {
-			return err
-		}
-		s.etag = rand.Text()
-		_, err := tx.ExecContext(s.ctx, `REPLACE INTO note_scopes VALUES (?, ?, ?)`, s.account, s.name, s.etag)
-		return err
-	})
+func (s *scope) renewEtag(tx *sql.Tx) error {
+	s.etag = rand.Text()
+	_, err := tx.ExecContext(s.ctx, `REPLACE INTO note_scopes VALUES (?, ?, ?)`, s.account, s.name, s.etag)
+	return err
 }
 
 func (s *scope) saveEntry(tx *sql.Tx, e entry) error {
-	if !e.listed() && e.refused == "" {
+	if !e.listed() && !e.hasRefusedFile() {
 		delete(s.entries, e.id)
 		_, err := tx.ExecContext(s.ctx, `DELETE FROM note_entries WHERE account = ? AND scope = ? AND id = ?`, s.account, s.name, e.id)
 		return err
 	}
-	_, err := tx.ExecContext(s.ctx, `INSERT INTO note_entries VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO UPDATE
-		SET hash = ?4, deleted_at = ?5, version = ?6, refused = ?7, note = iif(?4 = '', NULL, coalesce(?8, note))`,
-		s.account, s.name, e.id, e.hash, e.deletedAt, e.version, e.refused, e.note)
+	_, err := tx.ExecContext(s.ctx, `INSERT INTO note_entries VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT DO UPDATE
+		SET hash = ?4, deleted_at = ?5, version = ?6, refused = ?7, note = iif(?4 = '', NULL, coalesce(?8, note)), awaited_bytes = ?9`,
+		s.account, s.name, e.id, e.hash, e.deletedAt, e.version, e.refused.version, e.note, e.refused.awaitedBytes)
 	e.note = nil
 	s.entries[e.id] = e
 	return err
 }
 
 // warn tells whoever runs the server of a file that needs a person.
-func (s *scope) warn(message, path string, why any) {
+func (s *scope) warn(message, path, why string) {
 	s.log.WarnContext(s.ctx, message, "account", s.account, "path", path, "why", why)
 }

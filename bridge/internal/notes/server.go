@@ -17,32 +17,9 @@ import (
 	"github.com/coffer-sync/coffer/bridge/internal/vaults"
 	"github.com/coffer-sync/coffer/bridge/internal/web"
 	"github.com/coffer-sync/coffer/engine"
+	"github.com/coffer-sync/coffer/internal/names"
 	"github.com/coffer-sync/coffer/internal/sqlite"
 )
-
-// Schema is this package's part of the server's database. A scope is "user" or "projects/ID".
-var Schema = sqlite.Schema{Owner: "notes", Steps: []string{`
-	CREATE TABLE note_scopes (account TEXT NOT NULL, scope TEXT NOT NULL, etag TEXT NOT NULL, PRIMARY KEY (account, scope)) WITHOUT ROWID;
-	CREATE TABLE note_entries (
-		account TEXT NOT NULL,
-		scope TEXT NOT NULL,
-		id TEXT NOT NULL,
-		hash TEXT NOT NULL, -- empty unless the note is live
-		deleted_at INTEGER NOT NULL, -- Unix milliseconds; 0 unless it is a tombstone
-		version TEXT NOT NULL, -- of the file that holds the note
-		refused TEXT NOT NULL, -- of a file in its place that cannot be a note
-		note BLOB, -- as JSON
-		PRIMARY KEY (account, scope, id)
-	);
-	CREATE TABLE note_intents (
-		account TEXT NOT NULL,
-		scope TEXT NOT NULL,
-		id TEXT NOT NULL,
-		base TEXT NOT NULL, -- the version that may be replaced
-		content BLOB, -- null removes the file
-		PRIMARY KEY (account, scope, id)
-	)`,
-}}
 
 const (
 	maxNotes        = 5000
@@ -102,16 +79,16 @@ func unknownField(in string) error {
 // withScope calls work, under the vault lock, with a manifest that agrees with the files.
 func (s *Server) withScope(ctx context.Context, account, name string, work func(*scope) error) error {
 	return s.vaults.Use(ctx, account, func(vault *vaults.Vault) error {
-		return vault.WithFiles(ctx, engine.FilesOptions{Tree: "memory"}, func(view *engine.Files) error {
+		return vault.WithFiles(ctx, engine.FilesOptions{Tree: names.Memory}, func(view *engine.Files) error {
 			sc := &scope{Server: s, ctx: context.WithoutCancel(ctx), account: account, name: name, vault: vault, view: view}
 			if err := sc.load(); err != nil {
 				return err
 			}
-			owed, err := sc.rollForward()
+			unwritten, err := sc.rollForward()
 			if err != nil {
 				return err
 			}
-			if err := sc.followFiles(owed); err != nil {
+			if err := sc.followFiles(unwritten); err != nil {
 				return err
 			}
 			return work(sc)

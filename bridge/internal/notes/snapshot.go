@@ -3,7 +3,6 @@ package notes
 import (
 	"encoding/json"
 	"maps"
-	"net/http"
 	"slices"
 
 	"github.com/coffer-sync/coffer/bridge/internal/jstext"
@@ -57,7 +56,7 @@ func (s *Server) snapshot(c *web.Call) (answer any, err error) {
 	err = s.withScope(c.Context(), c.Account, r.scope, func(sc *scope) (err error) {
 		if known != "" && known == sc.etag {
 			answer = snapshotAnswer{identityAnswer: identityOf(c.Account), Etag: &known, Unchanged: true}
-		} else if err = checkAnswerSize(sc.entries, r.have); err == nil {
+		} else {
 			answer, err = sc.answer(r.have)
 		}
 		return err
@@ -98,24 +97,4 @@ func orNull(text string) *string {
 		return nil
 	}
 	return &text
-}
-
-func answerSize(entries map[string]entry, have map[string]string) (bytes int) {
-	const frame = len(`{"id":"","hash":"","note":},`)
-	for id, e := range entries {
-		if e.listed() {
-			bytes += frame + len(id) + len(e.hash)
-		}
-		if have[id] != e.hash {
-			bytes += e.noteBytes
-		}
-	}
-	return bytes
-}
-
-func checkAnswerSize(entries map[string]entry, have map[string]string) error {
-	if answerSize(entries, have) > maxAnswerBytes {
-		return web.Refuse(http.StatusRequestEntityTooLarge, quotaExceeded, "the notes that this client lacks have more than %d MiB", maxAnswerBytes>>20)
-	}
-	return nil
 }
