@@ -51,57 +51,74 @@ type ServerOptions struct {
 	Now func() time.Time
 }
 
+func (o ServerOptions) withDefaults() ServerOptions {
+	if o.Now == nil {
+		o.Now = time.Now
+	}
+	o.Listen = cmp.Or(o.Listen, DefaultListen)
+	o.Rate = cmp.Or(o.Rate, DefaultRate)
+	o.CapacityBytes = cmp.Or(o.CapacityBytes, DefaultCapacity)
+	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	return o
+}
+
 // Server lets other programs sync with accounts that it keeps in a vault's folder "server".
 // Any number of processes may open it to manage tokens and purges, while one serves.
 type Server struct {
-	opts      ServerOptions
-	vault     *engine.Vault
+	dir       string
+	endpoint  endpoint
+	log       *slog.Logger
 	db        *sql.DB
 	accounts  accounts.Store
-	limiter   *accounts.Limiter
-	knowledge *knowledge.Server
 	vaults    *vaults.Set
 	gate      *web.Gate
+	knowledge *knowledge.Server
 	devices   *device.Server
 	sessions  *session.Server
 	notes     *notes.Server
 }
 
 // OpenServer opens the server's database, or creates it.
-func OpenServer(ctx context.Context, vault *engine.Vault, opts ServerOptions) (*Server, error) {
-	if opts.Now == nil {
-		opts.Now = time.Now
-	}
-	opts.Listen, opts.Log = cmp.Or(opts.Listen, DefaultListen), cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
-	s := &Server{opts: opts, vault: vault, limiter: accounts.NewLimiter(cmp.Or(opts.Rate, DefaultRate), opts.Now)}
-	if _, _, err := s.endpoint(); err != nil {
+func OpenServer(ctx context.Context, vault *engine.Vault, opts ServerOptions) (_ *Server, err error) {
+	opts = opts.withDefaults()
+	s := &Server{dir: filepath.Join(vault.Dir(), "server"), log: opts.Log}
+	if s.endpoint, err = opts.endpoint(); err != nil {
 		return nil, err
 	}
-	err := os.MkdirAll(s.path(""), 0o700)
-	if err == nil {
-		s.db, err = sqlite.Open(ctx, s.path("server.db"), accounts.Schema, knowledge.Schema, device.Schema, session.Schema, notes.Schema)
+	if s.db, err = openServerDatabase(ctx, s.dir); err != nil {
+		return nil, err
 	}
+	limiter := accounts.NewLimiter(opts.Rate, opts.Now)
+	s.accounts = accounts.Store{DB: s.db, Now: opts.Now}
+	s.vaults = vaults.New(vault, filepath.Join(s.dir, "accounts"), opts.Now)
+	s.gate = &web.Gate{Accounts: s.accounts, Limiter: limiter, Log: opts.Log}
+	s.knowledge = knowledge.New(s.db, knowledge.Options{Now: opts.Now, CapacityBytes: opts.CapacityBytes, Limiter: limiter, Log: opts.Log})
+	s.devices = device.New(s.db, s.vaults, opts.Now)
+	s.sessions = session.New(s.db, opts.CapacityBytes)
+	s.notes = notes.New(s.db, s.vaults, opts.Now, opts.Log)
+	return s, nil
+}
+
+func openServerDatabase(ctx context.Context, dir string) (*sql.DB, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	db, err := sqlite.Open(ctx, filepath.Join(dir, "server.db"), accounts.Schema, knowledge.Schema, device.Schema, session.Schema, notes.Schema)
 	if fault.Is(err, fault.DatabaseDamaged) {
 		return nil, fault.From(err).WithHint("restore it from a backup; or move it aside, make new tokens, and connect each client again")
 	} else if err != nil {
 		return nil, err
 	}
-	s.db.SetMaxOpenConns(maxConnections)
-	s.db.SetMaxIdleConns(maxConnections)
-	s.accounts = accounts.Store{DB: s.db, Now: opts.Now}
-	s.knowledge = knowledge.New(s.db, knowledge.Options{Now: opts.Now, CapacityBytes: opts.CapacityBytes, Limiter: s.limiter, Log: opts.Log})
-	s.gate = &web.Gate{Accounts: s.accounts, Limiter: s.limiter, Log: opts.Log}
-	s.vaults = vaults.New(vault, s.path("accounts"), opts.Now)
-	s.devices = device.New(s.db, s.vaults, opts.Now)
-	s.sessions = session.New(s.db, cmp.Or(opts.CapacityBytes, DefaultCapacity))
-	s.notes = notes.New(s.db, s.vaults, opts.Now, opts.Log)
-	return s, nil
+	db.SetMaxOpenConns(maxConnections)
+	db.SetMaxIdleConns(maxConnections)
+	return db, nil
 }
 
 // Close releases the databases. Serve must have returned.
 func (s *Server) Close() error { return errors.Join(s.vaults.Close(), s.db.Close()) }
 
-// Handler answers every protocol, for a caller that does its own listening.
+// Handler answers every protocol, for a caller that does its own listening. Only Serve keeps
+// a second server from the vault, and tidies up after accounts that have gone quiet.
 func (s *Server) Handler() http.Handler {
 	mux := http.NewServeMux()
 	for _, path := range knowledge.Paths() {
@@ -110,5 +127,3 @@ func (s *Server) Handler() http.Handler {
 	s.gate.Handle(mux, slices.Concat(s.devices.Routes(), s.sessions.Routes(), s.notes.Routes())...)
 	return mux
 }
-
-func (s *Server) path(name string) string { return filepath.Join(s.vault.Dir(), "server", name) }

@@ -12,13 +12,8 @@ import (
 // OwnerAccount is the account of the person whose vault a Server runs in.
 const OwnerAccount = accounts.Owner
 
-// TokenInfo describes a token without giving it away.
-type TokenInfo struct {
-	ID        string    `json:"id"`
-	Account   string    `json:"account"`
-	Teams     []string  `json:"teams"`
-	CreatedAt time.Time `json:"created_at"`
-}
+// TokenInfo describes a token without giving it away: its ID, Account, Teams and CreatedAt.
+type TokenInfo = accounts.Token
 
 // CreateToken makes a token, and its account if that is new. The token cannot be read again later.
 func (s *Server) CreateToken(ctx context.Context, account string, teams []string) (string, error) {
@@ -27,21 +22,13 @@ func (s *Server) CreateToken(ctx context.Context, account string, teams []string
 
 // Tokens lists the tokens of an account, or of all if account is empty.
 func (s *Server) Tokens(ctx context.Context, account string) ([]TokenInfo, error) {
-	return describeTokens(s.accounts.List(ctx, account))
+	return s.accounts.List(ctx, account)
 }
 
 // RevokeTokens ends the token with that id or, if id is empty, all of the account's. With an id
 // the account may be empty. The account's content stays.
 func (s *Server) RevokeTokens(ctx context.Context, account, id string) ([]TokenInfo, error) {
-	return describeTokens(s.accounts.Revoke(ctx, account, id))
-}
-
-func describeTokens(tokens []accounts.Token, err error) ([]TokenInfo, error) {
-	infos := make([]TokenInfo, len(tokens))
-	for i, token := range tokens {
-		infos[i] = TokenInfo{ID: token.TokenID, Account: token.Account, Teams: token.Teams, CreatedAt: token.CreatedAt}
-	}
-	return infos, err
+	return s.accounts.Revoke(ctx, account, id)
 }
 
 // PurgeRequest is a client's request that the server delete its copy of an account.

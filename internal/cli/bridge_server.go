@@ -47,7 +47,7 @@ func bridgeServerCommands() []command {
 func serveBridges(c *call) error {
 	opts := bridge.ServerOptions{
 		Listen: c.flags.String("listen"), TLSCert: c.flags.String("tls-cert"), TLSKey: c.flags.String("tls-key"),
-		Log: slog.New(slog.NewTextHandler(c.Stderr, nil)), Now: c.Now,
+		Log: slog.New(slog.NewTextHandler(c.Stderr, nil)),
 	}
 	if rate := given(c, "rate", c.flags.Int); rate != nil {
 		if *rate < 0 {
@@ -61,25 +61,26 @@ func serveBridges(c *call) error {
 		}
 		opts.CapacityBytes = int64(*capacity) << 20
 	}
+	return withServer(c, opts, func(c *call, server *bridge.Server) error {
+		return server.Serve(c.ctx, func(url string) {
+			_ = c.show(map[string]string{"url": url}, func() { c.say("Listening on %s", url) }) // it serves even if nobody reads this
+		})
+	})
+}
+
+// onServer is for the commands that manage a server, whether or not it is running.
+func onServer(run func(*call, *bridge.Server) error) func(*call) error {
+	return func(c *call) error { return withServer(c, bridge.ServerOptions{}, run) }
+}
+
+func withServer(c *call, opts bridge.ServerOptions, run func(*call, *bridge.Server) error) error {
+	opts.Now = c.Now
 	server, err := bridge.OpenServer(c.ctx, c.vault, opts)
 	if err != nil {
 		return err
 	}
 	defer server.Close()
-	return server.Serve(c.ctx, func(url string) {
-		_ = c.show(map[string]string{"url": url}, func() { c.say("Listening on %s", url) }) // it serves even if nobody reads this
-	})
-}
-
-func onServer(run func(*call, *bridge.Server) error) func(*call) error {
-	return func(c *call) error {
-		server, err := bridge.OpenServer(c.ctx, c.vault, bridge.ServerOptions{Now: c.Now})
-		if err != nil {
-			return err
-		}
-		defer server.Close()
-		return run(c, server)
-	}
+	return run(c, server)
 }
 
 // serverAccount does not take an empty argument, as from an unset variable, for the owner.

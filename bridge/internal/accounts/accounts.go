@@ -44,24 +44,19 @@ type Store struct {
 	Now func() time.Time
 }
 
-// Principal is whom a token speaks for.
-type Principal struct {
-	Account string
-	// Teams are those that the token was made with.
-	Teams []string
-	// TokenID names the token in lists and logs, and opens nothing.
-	TokenID string
-}
-
 // Token is what is known of a token after it was handed out.
 type Token struct {
-	Principal
-	CreatedAt time.Time
+	// ID names the token in lists and logs, and opens nothing.
+	ID      string `json:"id"`
+	Account string `json:"account"`
+	// Teams are those that the token was made with.
+	Teams     []string  `json:"teams"`
+	CreatedAt time.Time `json:"created_at"`
 }
 
 // Create makes a token, and the account if it is new. Only the token's hash is kept.
 func (s Store) Create(ctx context.Context, account string, teams []string) (string, error) {
-	if err := CheckNames(account, teams); err != nil {
+	if err := checkNames(account, teams); err != nil {
 		return "", err
 	}
 	token, now := tokenPrefix+rand.Text(), s.Now().UnixMilli()
@@ -99,18 +94,18 @@ func (s Store) Revoke(ctx context.Context, account, id string) ([]Token, error) 
 }
 
 // Authenticate reads a request's bearer token. Any error but ErrUnauthenticated is the database's.
-func (s Store) Authenticate(ctx context.Context, r *http.Request) (Principal, error) {
+func (s Store) Authenticate(ctx context.Context, r *http.Request) (Token, error) {
 	words := strings.Fields(r.Header.Get("Authorization"))
 	if len(r.Header.Values("Authorization")) != 1 || len(words) != 2 || !strings.EqualFold(words[0], "Bearer") {
-		return Principal{}, ErrUnauthenticated
+		return Token{}, ErrUnauthenticated
 	}
 	found, err := s.tokens(ctx, `SELECT `+tokenColumns+` FROM account_tokens WHERE sha256 = ?`, digest(words[1]))
 	if err != nil {
-		return Principal{}, err
+		return Token{}, err
 	} else if len(found) == 0 {
-		return Principal{}, ErrUnauthenticated
+		return Token{}, ErrUnauthenticated
 	}
-	return found[0].Principal, nil
+	return found[0], nil
 }
 
 const tokenColumns = `id, account, teams, created_at`
@@ -123,7 +118,7 @@ func (s Store) tokens(ctx context.Context, query string, args ...any) ([]Token, 
 	rows, err := sqlite.Collect(ctx, s.DB, func(r *row) []any { return []any{&r.id, &r.account, &r.teams, &r.created} }, query, args...)
 	tokens := make([]Token, len(rows))
 	for i, r := range rows {
-		tokens[i] = Token{Principal{r.account, strings.Fields(r.teams), r.id}, time.UnixMilli(r.created).UTC()}
+		tokens[i] = Token{r.id, r.account, strings.Fields(r.teams), time.UnixMilli(r.created).UTC()}
 	}
 	return tokens, err
 }

@@ -25,7 +25,7 @@ func open(t *testing.T, path string) Store {
 func TestTokensHoldAtOnceInAnotherProcess(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "server.db")
 	command, server := open(t, path), open(t, path)
-	authenticate := func(headers ...string) (Principal, error) {
+	authenticate := func(headers ...string) (Token, error) {
 		return server.Authenticate(t.Context(), &http.Request{Header: http.Header{"Authorization": headers}})
 	}
 	first, firstErr := command.Create(t.Context(), "work", []string{"red", "blue", "red"})
@@ -37,7 +37,7 @@ func TestTokensHoldAtOnceInAnotherProcess(t *testing.T) {
 	if _, err := command.Revoke(t.Context(), "", ""); !fault.Is(err, fault.NotFound) {
 		t.Errorf("revoking nothing in particular: %v", err)
 	}
-	if _, err := command.Revoke(t.Context(), "", who.TokenID); err != nil {
+	if _, err := command.Revoke(t.Context(), "", who.ID); err != nil {
 		t.Fatal(err)
 	}
 	for _, headers := range [][]string{nil, {"Bearer " + first}, {second}, {"Basic " + second}, {"Bearer " + digest(second)}, {"Bearer " + second, "Bearer x"}} {

@@ -22,8 +22,8 @@ func ValidName(name string) bool {
 	return IsID(name) && !slices.Contains([]string{"__proto__", "constructor", "prototype"}, name)
 }
 
-// CheckNames refuses an account or a team that cannot have its name.
-func CheckNames(account string, teams []string) error {
+// checkNames refuses an account or a team that cannot have its name.
+func checkNames(account string, teams []string) error {
 	for _, name := range append([]string{account}, teams...) {
 		if !ValidName(name) {
 			return fault.New(fault.ConfigInvalid, "%.130q cannot name an account or a team", name).

@@ -28,11 +28,11 @@ func parseApply(list web.Value) (action, error) {
 		c, problem := parseChange(item)
 		switch bytes += len(c.content); {
 		case problem != "":
-			return nil, malformed("changes[%d] needs %s", i, problem)
+			return nil, web.Malformed("changes[%d] needs %s", i, problem)
 		case paths[c.path]:
-			return nil, malformed("changes[%d] repeats a path", i)
+			return nil, web.Malformed("changes[%d] repeats a path", i)
 		case len(c.content) > maxFileBytes || bytes > maxBatchBytes:
-			return nil, tooLarge("a file may have at most %d MiB, and a batch %d MiB", maxFileBytes>>20, maxBatchBytes>>20)
+			return nil, web.TooLarge("a file may have at most %d MiB, and a batch %d MiB", maxFileBytes>>20, maxBatchBytes>>20)
 		}
 		changes[i], paths[c.path] = c, true
 	}

@@ -27,7 +27,7 @@ type result struct {
 	Path     exactText `json:"path"`
 	Status   string    `json:"status"`
 	Revision string    `json:"revision,omitempty"`
-	*Content
+	*fileContent
 	Deleted         bool   `json:"deleted,omitempty"`
 	CurrentRevision string `json:"currentRevision,omitempty"`
 	ConflictPath    string `json:"conflictPath,omitempty"`
@@ -35,8 +35,8 @@ type result struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// Content is a file that was read.
-type Content struct {
+// fileContent is a file that was read.
+type fileContent struct {
 	Size       int    `json:"size"`
 	ModifiedAt int64  `json:"modifiedAt"`
 	Bytes      []byte `json:"contentBase64"`
@@ -58,9 +58,9 @@ type batchAnswer struct {
 func parseBatch(name string, list web.Value) ([]web.Value, error) {
 	items, ok := list.List(maxBatchItems)
 	if !ok {
-		return nil, malformed("%s must be an array", name)
+		return nil, web.Malformed("%s must be an array", name)
 	} else if len(items) > maxBatchItems {
-		return nil, tooLarge("a batch may have at most %d %s", maxBatchItems, name)
+		return nil, web.TooLarge("a batch may have at most %d %s", maxBatchItems, name)
 	}
 	return items, nil
 }

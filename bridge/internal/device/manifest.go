@@ -22,7 +22,7 @@ type page struct {
 	Complete   bool     `json:"complete"`
 	Truncated  bool     `json:"truncated"`
 	Reasons    []string `json:"reasons"`
-	Limits     Limits   `json:"limits"`
+	Limits     limits   `json:"limits"`
 }
 
 func parseManifest(cursorField, limitField web.Value) (action, error) {
@@ -32,7 +32,7 @@ func parseManifest(cursorField, limitField web.Value) (action, error) {
 		limit, isNumber = usualPageEntries, true
 	}
 	if !isNumber || !isText && !cursorField.IsNull() {
-		return nil, malformed("limit must be a number, and cursor a nextCursor")
+		return nil, web.Malformed("limit must be a number, and cursor a nextCursor")
 	}
 	return func(v *visit) (any, error) { return v.manifest(cursor, int(min(max(limit, 1), maxPageEntries))) }, nil
 }
@@ -47,7 +47,7 @@ func (v *visit) manifest(cursor string, limit int) (any, error) {
 	if at.digest == "" {
 		var s survey
 		s, err = v.survey()
-		at.entries, at.reasons, at.digest = len(s.entries), s.reasons, s.digest
+		at.total, at.reasons, at.digest = len(s.entries), s.reasons, s.digest
 		fresh, entries = s.entries, s.entries[:min(limit, len(s.entries))]
 	} else if entries, err = v.storedEntries(at, limit); err == nil && at.endsWith(entries) {
 		err = v.checkStable(&at)
@@ -71,9 +71,9 @@ func (v *visit) manifest(cursor string, limit int) (any, error) {
 }
 
 func (v *visit) pageOf(at position, entries []entry) page {
-	p := page{OK: true, Protocol: 1, VaultID: v.vaultID, Entries: append([]entry{}, entries...), Reasons: append([]string{}, at.reasons...), Limits: v.limits}
-	slices.Sort(p.Reasons)
-	if p.Reasons = slices.Compact(p.Reasons); at.endsWith(entries) {
+	reasons := slices.Compact(slices.Sorted(slices.Values(at.reasons)))
+	p := page{OK: true, Protocol: 1, VaultID: v.vaultID, Entries: append([]entry{}, entries...), Reasons: append([]string{}, reasons...), Limits: v.limits}
+	if at.endsWith(entries) {
 		p.Complete, p.Truncated = len(p.Reasons) == 0, len(p.Reasons) > 0
 	} else {
 		p.NextCursor = rand.Text()

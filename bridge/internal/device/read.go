@@ -21,7 +21,7 @@ func parseRead(list web.Value) (action, error) {
 		path, hasPath := fields["path"].Text()
 		revision, hasRevision := fields["revision"].SHA256()
 		if !hasPath || !hasRevision && !fields["revision"].IsNull() {
-			return nil, malformed("files[%d] needs a path, and a revision of 64 lowercase hex digits", i)
+			return nil, web.Malformed("files[%d] needs a path, and a revision of 64 lowercase hex digits", i)
 		}
 		files[i] = wanted{path, revision}
 	}
@@ -35,7 +35,7 @@ func (v *visit) read(files []wanted) (batchAnswer, error) {
 			if results[i], err = v.readOne(view, want, room); err != nil {
 				return err
 			}
-			if results[i].Path = exactText(want.path); results[i].Content != nil {
+			if results[i].Path = exactText(want.path); results[i].fileContent != nil {
 				room -= int64(results[i].Size)
 			}
 		}
@@ -70,5 +70,5 @@ func (v *visit) readOne(view *engine.Files, want wanted, room int64) (_ result, 
 	case int64(len(content)) > room:
 		return result{Status: statusTooLarge, Reason: "the batch is full; ask for this file again"}, nil
 	}
-	return result{Status: statusOK, Revision: revision, Content: &Content{len(content), modified.UnixMilli(), content}}, nil
+	return result{Status: statusOK, Revision: revision, fileContent: &fileContent{len(content), modified.UnixMilli(), content}}, nil
 }

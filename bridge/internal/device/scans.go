@@ -22,14 +22,15 @@ const (
 
 // position is where a page starts in a survey that is being paged. The zero value begins a new one.
 type position struct {
-	scan           int64
-	start, entries int
-	reasons        []string
-	digest         string
+	scan         int64
+	start, total int
+	reasons      []string
+	// digest is empty until the survey is finished.
+	digest string
 }
 
 func (p position) endsWith(entries []entry) bool {
-	return p.digest != "" && p.start+len(entries) == p.entries
+	return p.digest != "" && p.start+len(entries) == p.total
 }
 
 // resume also returns the cursor's page, if that was made before. Repeating a page is no progress, and renews nothing.
@@ -40,7 +41,7 @@ func (v *visit) resume(cursor string) (at position, answer []byte, err error) {
 	var reasons string
 	err = v.db.QueryRowContext(v.ctx, `SELECT id, start, entries, reasons, digest, answer FROM device_pages JOIN device_scans ON id = scan
 		WHERE cursor = ? AND account = ? AND used_at > ?`, cursor, v.account, v.now().Add(-scanLife).UnixMilli()).
-		Scan(&at.scan, &at.start, &at.entries, &reasons, &at.digest, &answer)
+		Scan(&at.scan, &at.start, &at.total, &reasons, &at.digest, &answer)
 	if errors.Is(err, sql.ErrNoRows) {
 		return at, nil, web.Refuse(http.StatusConflict, "snapshot-expired", "this cursor has expired; start the manifest again")
 	}
@@ -72,7 +73,7 @@ func (v *visit) storedEntries(at position, limit int) (entries []entry, err erro
 func (v *visit) saveScan(tx *sql.Tx, at *position, fresh []entry) error {
 	err := tx.QueryRowContext(v.ctx, `INSERT INTO device_scans VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6)
 		ON CONFLICT DO UPDATE SET used_at = ?3, entries = ?4, reasons = ?5, digest = ?6 RETURNING id`,
-		at.scan, v.account, v.now().UnixMilli(), at.entries, strings.Join(at.reasons, " "), at.digest).Scan(&at.scan)
+		at.scan, v.account, v.now().UnixMilli(), at.total, strings.Join(at.reasons, " "), at.digest).Scan(&at.scan)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@
 package device
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -14,38 +13,7 @@ import (
 
 	"github.com/coffer-sync/coffer/bridge/internal/vaults"
 	"github.com/coffer-sync/coffer/bridge/internal/web"
-	"github.com/coffer-sync/coffer/internal/sqlite"
 )
-
-// Schema is this package's part of the server's database. Times are Unix milliseconds.
-var Schema = sqlite.Schema{Owner: "device", Steps: []string{`
-	CREATE TABLE device_vaults (account TEXT PRIMARY KEY, id TEXT NOT NULL) WITHOUT ROWID;
-	CREATE TABLE device_files (
-		account TEXT NOT NULL,
-		path TEXT NOT NULL,
-		stamp TEXT NOT NULL, -- names the version that was hashed, or is empty
-		revision TEXT NOT NULL,
-		size INTEGER NOT NULL,
-		modified_at INTEGER NOT NULL,
-		deleted INTEGER NOT NULL,
-		PRIMARY KEY (account, path)
-	) WITHOUT ROWID;
-	CREATE TABLE device_scans (
-		id INTEGER PRIMARY KEY AUTOINCREMENT,
-		account TEXT NOT NULL,
-		used_at INTEGER NOT NULL,
-		entries INTEGER NOT NULL,
-		reasons TEXT NOT NULL, -- separated by spaces
-		digest TEXT NOT NULL -- of the trees; empty while files remain to be hashed
-	);
-	CREATE TABLE device_chunks (scan INTEGER NOT NULL, start INTEGER NOT NULL, entries BLOB NOT NULL, PRIMARY KEY (scan, start));
-	CREATE TABLE device_pages (cursor TEXT PRIMARY KEY, scan INTEGER NOT NULL, start INTEGER NOT NULL, answer BLOB);
-	CREATE INDEX device_pages_by_scan ON device_pages (scan);
-	CREATE TRIGGER device_scan_ends AFTER DELETE ON device_scans BEGIN
-		DELETE FROM device_chunks WHERE scan = old.id;
-		DELETE FROM device_pages WHERE scan = old.id;
-	END`,
-}}
 
 const (
 	maxFileBytes   = 8 << 20
@@ -56,8 +24,8 @@ const (
 	maxRequestBytes = maxBatchBytes/3*4 + 1<<20
 )
 
-// Limits are announced in every manifest.
-type Limits struct {
+// limits are announced in every manifest.
+type limits struct {
 	FileBytes   int `json:"maxFileBytes"`
 	BatchBytes  int `json:"maxBatchBytes"`
 	BatchItems  int `json:"maxBatchItems"`
@@ -75,12 +43,12 @@ type Server struct {
 	db     *sql.DB
 	vaults *vaults.Set
 	now    func() time.Time
-	limits Limits
+	limits limits
 }
 
 // New serves from a database that has Schema.
 func New(db *sql.DB, set *vaults.Set, now func() time.Time) *Server {
-	return &Server{db, set, now, Limits{
+	return &Server{db, set, now, limits{
 		FileBytes: maxFileBytes, BatchBytes: maxBatchBytes, BatchItems: maxBatchItems, PageEntries: maxPageEntries,
 		HashBytes: 256 << 20, FolderEntries: 60_000, tombstones: 10_000,
 	}}
@@ -122,7 +90,7 @@ func parseAction(name string, fields map[string]web.Value) (action, error) {
 	case "apply":
 		return parseApply(fields["changes"])
 	}
-	return nil, malformed("action must be manifest, read or apply")
+	return nil, web.Malformed("action must be manifest, read or apply")
 }
 
 func (s *Server) answer(c *web.Call) (answer any, err error) {
@@ -153,16 +121,11 @@ func (v *visit) identify(claimed web.Value, required bool) error {
 		v.vaultID = uuid.NewString()
 		_, err = v.db.ExecContext(v.ctx, `INSERT INTO device_vaults VALUES (?, ?)`, v.account, v.vaultID)
 	}
-	if id, _ := claimed.Text(); id != v.vaultID && (required || !claimed.IsNull()) {
-		return cmp.Or[error](err, web.Refuse(http.StatusConflict, "vault-changed", "vaultId is not this vault's; ask for a manifest"))
+	if err != nil {
+		return err
 	}
-	return err
-}
-
-func malformed(format string, args ...any) error {
-	return web.Refuse(http.StatusBadRequest, "", format, args...)
-}
-
-func tooLarge(format string, args ...any) error {
-	return web.Refuse(http.StatusRequestEntityTooLarge, "", format, args...)
+	if id, _ := claimed.Text(); id != v.vaultID && (required || !claimed.IsNull()) {
+		return web.Refuse(http.StatusConflict, "vault-changed", "vaultId is not this vault's; ask for a manifest")
+	}
+	return nil
 }

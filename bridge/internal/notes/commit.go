@@ -19,7 +19,7 @@ func (s *Server) commit(c *web.Call) (answer any, err error) {
 	}
 	etag, isText := r.fields["etag"].Text()
 	if (!isText || etag == "") && r.fields["etag"].Raw() != "null" {
-		return nil, refuse("invalid_body", "etag must be a snapshot's, or null")
+		return nil, web.Malformed("etag must be a snapshot's, or null")
 	}
 	changes, err := parseChanges(r.fields["changes"])
 	if err != nil {
@@ -47,7 +47,7 @@ func (s *scope) commit(changes []change) error {
 			entries[i] = liveEntry(c.note, intents[i].version())
 		}
 		if reason := s.view.Hidden(s.path(c.id)); reason != "" {
-			return web.Refuse(http.StatusBadGateway, syncFailed, "%s cannot be written: %s", s.path(c.id), reason)
+			return web.Refuse(http.StatusBadGateway, "", "%s cannot be written: %s", s.path(c.id), reason)
 		} else if s.view.HoldsKey(intents[i].content) {
 			return refuse("invalid_note", "%s holds the master key", c.id)
 		}

@@ -5,12 +5,9 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
-	"github.com/coffer-sync/coffer/bridge/internal/accounts"
 	"github.com/coffer-sync/coffer/bridge/internal/jstext"
-	"github.com/coffer-sync/coffer/bridge/internal/web"
 )
 
 // Lengths are in UTF-16 code units.
@@ -56,6 +53,7 @@ func (n note) encode() []byte {
 
 func (n note) encodeTags() string { return list(n.tags, jstext.Quote, ",") }
 
+// list writes items between brackets, as JSON and YAML both do.
 func list(items []string, quote func(string) string, separator string) string {
 	quoted := make([]string, len(items))
 	for i, item := range items {
@@ -64,58 +62,11 @@ func list(items []string, quote func(string) string, separator string) string {
 	return "[" + strings.Join(quoted, separator) + "]"
 }
 
-func parseNote(value web.Value) (n note, err error) {
-	fields, unknown := value.Fields("id", "summary", "body", "tags", "type", "createdAt", "updatedAt")
-	if unknown {
-		return n, unknownField("a note")
-	}
-	var hasBody, hasTags, hasCreation bool
-	n.id, _ = fields["id"].Text()
-	n.summary, _ = fields["summary"].Text()
-	n.kind, _ = fields["type"].Text()
-	n.body, hasBody = fields["body"].Text()
-	n.tags, hasTags = parseTags(fields["tags"])
-	n.createdAt, hasCreation = parseTime(fields["createdAt"])
-	if at, ok := parseTime(fields["updatedAt"]); ok {
-		n.updatedAt = &at
-	}
-	switch {
-	case !accounts.ValidName(n.id):
-		err = refuse("invalid_note", "a note needs an id")
-	case !isSummary(n.summary):
-		err = refuse("invalid_note", "the summary of %s must be one trimmed line of 1 to %d characters", n.id, maxSummary)
-	case !hasBody || jstext.Trim(n.body) != n.body || len(n.body) > maxBodyBytes:
-		err = refuse("invalid_note", "the body of %s must be trimmed text of at most %d bytes", n.id, maxBodyBytes)
-	case !hasTags:
-		err = refuse("invalid_note", "the tags of %s must be at most %d, each of 1 to %d characters and no spaces or commas", n.id, maxTags, maxTag)
-	case fields["type"].Exists() && !slices.Contains(noteTypes, n.kind):
-		err = refuse("invalid_note", "the type of %s must be one of %s", n.id, strings.Join(noteTypes, ", "))
-	case !hasCreation || fields["updatedAt"].Exists() && n.updatedAt == nil:
-		err = refuse("invalid_note", "the times of %s must be whole numbers, and not negative", n.id)
-	}
-	return n, err
-}
-
 func isSummary(text string) bool {
 	return text != "" && jstext.Trim(text) == text && !strings.ContainsAny(text, "\r\n") && jstext.Length(text) <= maxSummary
 }
 
 func separatesTags(r rune) bool { return r == ',' || jstext.IsSpace(r) }
-
-func parseTags(value web.Value) (tags []string, ok bool) {
-	items, ok := value.List(maxTags)
-	for _, item := range items {
-		tag, _ := item.Text()
-		ok = ok && tag != "" && jstext.Length(tag) <= maxTag && !strings.ContainsFunc(tag, separatesTags)
-		tags = append(tags, tag)
-	}
-	return tags, ok && len(tags) <= maxTags
-}
-
-func parseTime(value web.Value) (int64, bool) {
-	number, ok := value.Number()
-	return int64(number), ok && isTime(number)
-}
 
 func isTime(number float64) bool {
 	return number >= 0 && number <= maxSafeInteger && number == math.Trunc(number)

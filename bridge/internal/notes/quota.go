@@ -1,10 +1,6 @@
 package notes
 
-import (
-	"net/http"
-
-	"github.com/coffer-sync/coffer/bridge/internal/web"
-)
+import "github.com/coffer-sync/coffer/bridge/internal/web"
 
 // usage is what a scope holds. Keeping its bytes within maxAnswerBytes keeps a whole snapshot within reach of a new client.
 type usage struct{ notes, bytes int }
@@ -37,9 +33,9 @@ func (u usage) with(old entry, bytes int) usage {
 func (u usage) checkGrowth(after usage, mostNotes int) error {
 	switch {
 	case after.notes > max(u.notes, mostNotes):
-		return web.Refuse(http.StatusRequestEntityTooLarge, quotaExceeded, "a scope may have at most %d notes", mostNotes)
+		return web.TooLarge("a scope may have at most %d notes", mostNotes)
 	case after.bytes > max(u.bytes, maxAnswerBytes):
-		return web.Refuse(http.StatusRequestEntityTooLarge, quotaExceeded, "a scope's notes may have at most %d MiB", maxAnswerBytes>>20)
+		return web.TooLarge("a scope's notes may have at most %d MiB", maxAnswerBytes>>20)
 	}
 	return nil
 }

@@ -6,7 +6,6 @@
 package notes
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -45,35 +44,12 @@ func New(db *sql.DB, set *vaults.Set, now func() time.Time, log *slog.Logger) *S
 
 // Routes are the protocol's.
 func (s *Server) Routes() []web.Route {
-	route := func(name string, answer func(*web.Call) (any, error)) web.Route {
-		protocol := web.Protocol{Name: "memory-sync", Strict: true, Word: word}
-		return web.Route{Protocol: protocol, Method: http.MethodPost, Path: "/v1/memory/" + name, MaxBody: maxRequestBytes, LargeAnswer: name != "identity", Answer: answer}
+	protocol := web.Protocol{Name: "memory-sync", Strict: true, Word: word}
+	return []web.Route{
+		{Protocol: protocol, Method: http.MethodPost, Path: "/v1/memory/identity", MaxBody: maxRequestBytes, Answer: identity},
+		{Protocol: protocol, Method: http.MethodPost, Path: "/v1/memory/snapshot", MaxBody: maxRequestBytes, LargeAnswer: true, Answer: s.snapshot},
+		{Protocol: protocol, Method: http.MethodPost, Path: "/v1/memory/commit", MaxBody: maxRequestBytes, LargeAnswer: true, Answer: s.commit},
 	}
-	return []web.Route{route("identity", identity), route("snapshot", s.snapshot), route("commit", s.commit)}
-}
-
-const (
-	quotaExceeded = "memory_quota_exceeded"
-	syncFailed    = "memory_sync_failed"
-)
-
-func word(r web.Refusal) (int, any) {
-	if r.Status == http.StatusInternalServerError {
-		r.Status = http.StatusBadGateway
-	}
-	usual := map[int]string{
-		http.StatusUnauthorized: "sign_in_required", http.StatusForbidden: "native_client_required", http.StatusRequestEntityTooLarge: quotaExceeded,
-		http.StatusUnsupportedMediaType: "json_required", http.StatusTooManyRequests: "rate_limited", http.StatusBadGateway: syncFailed,
-	}
-	return r.Status, map[string]string{"code": cmp.Or(r.Code, usual[r.Status], "invalid_body"), "error": r.Message}
-}
-
-func refuse(code, format string, args ...any) error {
-	return web.Refuse(http.StatusBadRequest, code, format, args...)
-}
-
-func unknownField(in string) error {
-	return refuse("unknown_field", "%s has a field that the protocol does not know", in)
 }
 
 // withScope calls work, under the vault lock, with a manifest that agrees with the files.

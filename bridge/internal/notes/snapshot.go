@@ -51,7 +51,7 @@ func (s *Server) snapshot(c *web.Call) (answer any, err error) {
 	}
 	known, isText := r.fields["knownEtag"].Text()
 	if !isText && !r.fields["knownEtag"].IsNull() {
-		return nil, refuse("invalid_body", "knownEtag must be a snapshot's")
+		return nil, web.Malformed("knownEtag must be a snapshot's")
 	}
 	err = s.withScope(c.Context(), c.Account, r.scope, func(sc *scope) (err error) {
 		if known != "" && known == sc.etag {

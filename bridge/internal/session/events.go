@@ -1,10 +1,6 @@
 package session
 
-import (
-	"net/http"
-
-	"github.com/coffer-sync/coffer/bridge/internal/web"
-)
+import "github.com/coffer-sync/coffer/bridge/internal/web"
 
 const (
 	maxPushBytes = 8 << 20
@@ -24,14 +20,14 @@ type event struct {
 func parseEvents(name string, list web.Value, parse func(web.Value) (event, bool), needs string) ([]event, error) {
 	items, ok := list.List(maxEvents)
 	if !ok && !list.IsNull() {
-		return nil, malformed("%s must be an array", name)
+		return nil, web.Malformed("%s must be an array", name)
 	} else if len(items) > maxEvents {
-		return nil, web.Refuse(http.StatusRequestEntityTooLarge, "", "a push may have at most %d %s", maxEvents, name)
+		return nil, web.TooLarge("a push may have at most %d %s", maxEvents, name)
 	}
 	events := make([]event, len(items))
 	for i, item := range items {
 		if events[i], ok = parse(item); !ok {
-			return nil, malformed("%s[%d] needs %s", name, i, needs)
+			return nil, web.Malformed("%s[%d] needs %s", name, i, needs)
 		}
 	}
 	return events, nil

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"math"
 	"net/url"
@@ -25,9 +24,6 @@ type pullRequest struct {
 	since, limit int64
 	wait         time.Duration
 }
-
-// feed is zero before its first push.
-type feed struct{ id, head int64 }
 
 // page holds the items of two JSON arrays.
 type page struct {
@@ -52,24 +48,16 @@ func (s *Server) pull(c *web.Call) (any, error) {
 	return web.Encoded{opening, p.records, []byte(`],"sessions":[`), p.sessions, []byte("]}\n")}, err
 }
 
-func parseQuery(c *web.Call) (url.Values, error) {
-	query, err := url.ParseQuery(c.URL.RawQuery)
-	if err != nil {
-		return nil, malformed("the query is malformed") // the part that was dropped may name a team
-	}
-	return query, nil
-}
-
 func parsePull(c *web.Call) (request pullRequest, err error) {
 	query, err := parseQuery(c)
 	if err != nil {
 		return request, err
 	}
-	if request.name, err = feedFor(c.Principal, query.Get("project"), query.Get("team"), query.Has("team")); err != nil {
+	if request.name, err = feedFor(c.Token, query.Get("project"), query.Get("team"), query.Has("team")); err != nil {
 		return request, err
 	}
 	if request.since, err = strconv.ParseInt(cmp.Or(query.Get("since"), "0"), 10, 64); err != nil || request.since < 0 {
-		return request, malformed("since must be 0, or a cursor that this feed gave")
+		return request, web.Malformed("since must be 0, or a cursor that this feed gave")
 	}
 	limit, limitErr := clamped(query, "limit", maxEvents, 1, maxEvents)
 	wait, err := clamped(query, "wait", 0, 0, maxWaitSeconds)
@@ -83,17 +71,9 @@ func clamped(query url.Values, name string, usual, least, most float64) (float64
 	}
 	number, err := strconv.ParseFloat(query.Get(name), 64)
 	if err != nil || math.IsNaN(number) {
-		return 0, malformed("%s must be a number", name)
+		return 0, web.Malformed("%s must be a number", name)
 	}
 	return min(max(number, least), most), nil
-}
-
-func (s *Server) find(ctx context.Context, name feedName) (f feed, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT id, head FROM session_feeds WHERE owner = ? AND project = ?`, name.owner, name.project).Scan(&f.id, &f.head)
-	if errors.Is(err, sql.ErrNoRows) {
-		err = nil
-	}
-	return f, err
 }
 
 // sharedPage reads once for all the polls that one push has woken.

@@ -19,7 +19,7 @@ func (s *Server) push(c *web.Call) (any, error) {
 	fields, _ := c.JSON.Fields("project", "team", "records", "sessions")
 	project, _ := fields["project"].Text()
 	team, _ := fields["team"].Text()
-	name, err := feedFor(c.Principal, project, team, !fields["team"].IsNull())
+	name, err := feedFor(c.Token, project, team, !fields["team"].IsNull())
 	if err != nil {
 		return nil, err
 	}
@@ -63,8 +63,11 @@ func (s *Server) appendEvents(ctx context.Context, tx *sql.Tx, name feedName, ev
 		}
 		if err != nil {
 			return answer, err
-		} else if isNew {
-			answer.Cursor, answer.Accepted, bytes = answer.Cursor+1, answer.Accepted+1, bytes+int64(len(e.json))
+		}
+		if isNew {
+			answer.Cursor++
+			answer.Accepted++
+			bytes += int64(len(e.json))
 		}
 	}
 	if answer.Accepted == 0 {

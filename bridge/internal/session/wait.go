@@ -44,12 +44,13 @@ type waiters struct {
 	byAccount map[string]int
 }
 
+func newWaiters() *waiters {
+	return &waiters{byFeed: map[feedName]map[chan struct{}]bool{}, byAccount: map[string]int{}}
+}
+
 func (w *waiters) join(account string, name feedName, news chan struct{}) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.byFeed == nil {
-		w.byFeed, w.byAccount = map[feedName]map[chan struct{}]bool{}, map[string]int{}
-	}
 	if w.byAccount[account] >= maxWaiting {
 		return false
 	}
@@ -65,7 +66,8 @@ func (w *waiters) leave(account string, name feedName, news chan struct{}) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.byAccount[account]--
-	if delete(w.byFeed[name], news); len(w.byFeed[name]) == 0 {
+	delete(w.byFeed[name], news)
+	if len(w.byFeed[name]) == 0 {
 		delete(w.byFeed, name)
 	}
 }

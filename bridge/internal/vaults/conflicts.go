@@ -34,11 +34,10 @@ func conflictID(path string, content []byte) string {
 func (v *Vault) KeepConflict(path string, content []byte) (copyPath string, err error) {
 	id := conflictID(path, content)
 	folder := id
-	for next := 2; next <= maxEditedCopies; next++ {
-		if err = v.createCopy(folder+"/"+path, content); !errors.Is(err, livetree.ErrChanged) {
-			break
-		}
-		folder = fmt.Sprintf("%s-%d", id, next)
+	err = v.createCopy(folder+"/"+path, content)
+	for n := 2; n <= maxEditedCopies && errors.Is(err, livetree.ErrChanged); n++ {
+		folder = fmt.Sprintf("%s-%d", id, n)
+		err = v.createCopy(folder+"/"+path, content)
 	}
 	if skip, ok := errors.AsType[*livetree.SkipError](err); ok {
 		err = &engine.SkipError{Path: path, Reason: string(skip.Reason)}

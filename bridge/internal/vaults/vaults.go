@@ -21,6 +21,8 @@ type Vault struct {
 	turn *semaphore.Weighted
 }
 
+func newVault(vault *engine.Vault) *Vault { return &Vault{vault, semaphore.NewWeighted(1)} }
+
 // Set opens vaults as they are needed.
 type Set struct {
 	dir string
@@ -32,7 +34,7 @@ type Set struct {
 
 // New keeps the other accounts' vaults in dir.
 func New(owner *engine.Vault, dir string, now func() time.Time) *Set {
-	return &Set{dir: dir, now: now, opened: map[string]*Vault{accounts.Owner: {owner, semaphore.NewWeighted(1)}}}
+	return &Set{dir: dir, now: now, opened: map[string]*Vault{accounts.Owner: newVault(owner)}}
 }
 
 // Use calls work with an account's vault. Calls for one account take turns, so work must not wait for the network.
@@ -58,7 +60,7 @@ func (s *Set) open(ctx context.Context, account string) (*Vault, error) {
 		if err != nil {
 			return nil, err
 		}
-		s.opened[account] = &Vault{vault, semaphore.NewWeighted(1)}
+		s.opened[account] = newVault(vault)
 	}
 	return s.opened[account], nil
 }

@@ -8,16 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/coffer-sync/coffer/bridge/internal/accounts"
 )
-
-// accountBytes bounds the bodies and pages that one account has in memory. Further requests wait their turn.
-const accountBytes = 24 << 20
-
-// largeAnswers is how many of those one account may have on their way.
-const largeAnswers = 3
 
 // Protocol is what a protocol's routes have in common.
 type Protocol struct {
@@ -52,17 +44,6 @@ type Gate struct {
 	budgets sync.Map // a *semaphore.Weighted for each account
 }
 
-// Call is an admitted request.
-type Call struct {
-	accounts.Principal
-	*http.Request
-	// JSON is the object that a POST holds.
-	JSON Value
-
-	gate     *Gate
-	reserved int64
-}
-
 // Handle adds routes to a mux.
 func (g *Gate) Handle(mux *http.ServeMux, routes ...Route) {
 	for _, route := range routes {
@@ -84,7 +65,7 @@ func (g *Gate) serve(w http.ResponseWriter, r *http.Request, route Route) {
 	MarkPrivate(w)
 	if err != nil {
 		refusal := refusalFor(err, route)
-		refusal.setHeaders(w.Header(), route)
+		ExplainStatus(w, refusal.Status, route.Method, refusal.RetryAfter)
 		status, answer = route.Word(refusal)
 	}
 	c.log(route, status, g.Accounts.Now().Sub(started), err)
@@ -97,7 +78,7 @@ func (c *Call) admit(route Route) (err error) {
 		return Refuse(http.StatusForbidden, "", "this route is not for web pages")
 	}
 	if !route.Public {
-		if c.Principal, err = c.gate.Accounts.Authenticate(c.Context(), c.Request); err != nil {
+		if c.Token, err = c.gate.Accounts.Authenticate(c.Context(), c.Request); err != nil {
 			return err
 		}
 	}
@@ -117,76 +98,13 @@ func (c *Call) admit(route Route) (err error) {
 	return nil
 }
 
-func (c *Call) readJSON(w http.ResponseWriter, route Route) error {
-	expected, limit := c.ContentLength, route.MaxBody
-	if expected < 0 {
-		expected = limit
-	}
-	if route.LargeAnswer {
-		expected = max(expected, accountBytes/largeAnswers)
-	}
-	if err := c.Reserve(expected); err != nil {
-		return err
-	}
-	body, err := ReadBody(steadyReader{c.Body, w}, c.ContentLength, limit)
-	if errors.Is(err, ErrTooLarge) {
-		return err
-	} else if err != nil {
-		return Refuse(http.StatusRequestTimeout, "", "the body did not arrive whole")
-	}
-	var ok bool
-	if c.JSON, ok = parseObject(body); !ok {
-		return Refuse(http.StatusBadRequest, "", "the body is not a JSON object in UTF-8")
-	}
-	return c.Reauthenticate()
-}
-
-// Reauthenticate follows any wait, as a token that was revoked meanwhile must neither read nor write.
-func (c *Call) Reauthenticate() error {
-	_, err := c.gate.Accounts.Authenticate(c.Context(), c.Request)
-	return err
-}
-
-// Reserve waits until the account may hold so many bytes, which it then does until the answer is sent. A POST has done so already.
-func (c *Call) Reserve(bytes int64) error {
-	err := c.budget().Acquire(c.Context(), bytes)
-	if err == nil {
-		c.reserved += bytes
-	}
-	return err
-}
-
-func (c *Call) release() {
-	if c.reserved > 0 {
-		c.budget().Release(c.reserved)
-	}
-}
-
-func (c *Call) budget() *semaphore.Weighted {
-	budget, _ := c.gate.budgets.LoadOrStore(c.Account, semaphore.NewWeighted(accountBytes))
-	return budget.(*semaphore.Weighted)
-}
-
 // log leaves out what a refusal says, as that may quote the request.
 func (c *Call) log(route Route, status int, took time.Duration, err error) {
-	level, facts := slog.LevelInfo, []any{"account", c.Account, "token", c.TokenID, "route", route.Path, "took", took, "status", status}
+	level, facts := slog.LevelInfo, []any{"account", c.Account, "token", c.Token.ID, "route", route.Path, "took", took, "status", status}
 	if refusal, ok := errors.AsType[*Refusal](err); ok {
 		facts = append(facts, "code", refusal.Code)
 	} else if status >= http.StatusInternalServerError && !errors.Is(err, context.Canceled) {
 		level, facts = slog.LevelError, append(facts, "error", err)
 	}
 	c.gate.Log.Log(c.Context(), level, route.Name, facts...)
-}
-
-type stoppingKey struct{}
-
-// WithStopping tells the requests under ctx of a channel that closes when the server begins to stop.
-func WithStopping(ctx context.Context, stopping <-chan struct{}) context.Context {
-	return context.WithValue(ctx, stoppingKey{}, stopping)
-}
-
-// Stopping returns that channel, or nil.
-func (c *Call) Stopping() <-chan struct{} {
-	stopping, _ := c.Context().Value(stoppingKey{}).(<-chan struct{})
-	return stopping
 }

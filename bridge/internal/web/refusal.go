@@ -26,6 +26,16 @@ func Refuse(status int, code, format string, args ...any) *Refusal {
 	return &Refusal{Status: status, Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
+// Malformed refuses a request that does not have its route's form.
+func Malformed(format string, args ...any) error {
+	return Refuse(http.StatusBadRequest, "", format, args...)
+}
+
+// TooLarge refuses a request that is over a limit.
+func TooLarge(format string, args ...any) error {
+	return Refuse(http.StatusRequestEntityTooLarge, "", format, args...)
+}
+
 // TooMany asks a client to come back later.
 func TooMany(seconds int) *Refusal {
 	return &Refusal{Status: http.StatusTooManyRequests, Message: "this account is sending too many requests", RetryAfter: seconds}
@@ -45,13 +55,14 @@ func refusalFor(err error, route Route) Refusal {
 	return Refusal{Status: http.StatusInternalServerError, Message: "the server could not finish this request; its log says why"}
 }
 
-func (r Refusal) setHeaders(header http.Header, route Route) {
+// ExplainStatus sets the header that HTTP wants with a refusal: the challenge, the allowed methods or the seconds to wait.
+func ExplainStatus(w http.ResponseWriter, status int, allowed string, retryAfter int) {
 	switch {
-	case r.Status == http.StatusUnauthorized:
-		header.Set("WWW-Authenticate", "Bearer")
-	case r.Status == http.StatusMethodNotAllowed:
-		header.Set("Allow", route.Method)
-	case r.RetryAfter > 0:
-		header.Set("Retry-After", strconv.Itoa(r.RetryAfter))
+	case status == http.StatusUnauthorized:
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	case status == http.StatusMethodNotAllowed:
+		w.Header().Set("Allow", allowed)
+	case retryAfter > 0:
+		w.Header().Set("Retry-After", strconv.Itoa(retryAfter))
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// A transfer may be slow, but one that stands still is ended, as it holds a share of its account's memory.
+// A transfer may be slow, but one that stands still is ended, as it holds a share of its account's memory or writes.
 const (
 	stallTime  = 30 * time.Second
 	writeBytes = 32 << 10

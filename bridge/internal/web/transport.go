@@ -45,12 +45,13 @@ func IsJSON(header http.Header) bool {
 }
 
 // ReadBody reads none of a body that is declared to be over the limit, and of any other at most one byte too many.
-func ReadBody(body io.Reader, declared, limit int64) ([]byte, error) {
-	if declared > limit {
+// It gives up on a body that stands still.
+func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
+	if r.ContentLength > limit {
 		return nil, ErrTooLarge
 	}
-	content := bytes.NewBuffer(make([]byte, 0, max(declared, 0)+bytes.MinRead))
-	if read, err := content.ReadFrom(io.LimitReader(body, limit+1)); err != nil {
+	content := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
+	if read, err := content.ReadFrom(io.LimitReader(steadyReader{r.Body, w}, limit+1)); err != nil {
 		return nil, err
 	} else if read > limit {
 		return nil, ErrTooLarge

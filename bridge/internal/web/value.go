@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"math"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
@@ -92,5 +93,5 @@ func (v Value) List(most int) (items []Value, ok bool) {
 // SHA256 returns a string of 64 lowercase hex digits.
 func (v Value) SHA256() (string, bool) {
 	text, _ := v.Text()
-	return text, len(text) == 64 && len(bytes.Trim([]byte(text), "0123456789abcdef")) == 0
+	return text, len(text) == 64 && strings.Trim(text, "0123456789abcdef") == ""
 }

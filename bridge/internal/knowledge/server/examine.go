@@ -35,10 +35,14 @@ func (t *txn) examine(snapshot object.ID) (approved approval, err error) {
 	if approved.Conflicts, err = c.findConflicts(); err != nil {
 		return approved, err
 	}
-	for _, check := range []func() error{func() error { return c.graph.CheckSpace(c.open) }, c.checkMemory, c.checkSources} {
-		if err := check(); err != nil {
-			return approved, err
-		}
+	if err := c.graph.CheckSpace(c.open); err != nil {
+		return approved, err
+	}
+	if err := c.checkMemory(); err != nil {
+		return approved, err
+	}
+	if err := c.checkSources(); err != nil {
+		return approved, err
 	}
 	approved.depths = c.graph.Checked()
 	approved.Verification, err = c.verifyEntries(approved.Conflicts)

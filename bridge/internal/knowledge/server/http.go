@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/coffer-sync/coffer/bridge/internal/accounts"
@@ -16,39 +15,14 @@ const maxWritesAtOnce = 2
 
 // call is one request to a route.
 type call struct {
-	accounts.Principal
+	accounts.Token
 	ctx     context.Context
+	writer  http.ResponseWriter
 	request *http.Request
 	route   wire.Route
 	id      string    // of the session or operation in the path
 	hash    object.ID // of the request, as a receipt names it
 	client  string    // as the session declared it, for the log
-}
-
-// endpoint is how a route is answered.
-type endpoint struct {
-	answer func(*Server, *call) (any, error)
-	// writes is set for the routes with an operation id.
-	writes bool
-	// anyEpoch is set for the routes that hold no content, and so are answered across a change of mode.
-	anyEpoch bool
-}
-
-func endpoints() map[wire.Route]endpoint {
-	return map[wire.Route]endpoint{
-		wire.GetState:     {answer: get((*Server).getState), anyEpoch: true},
-		wire.Register:     {answer: post((*Server).register)},
-		wire.OpenSession:  {answer: post((*Server).openSession)},
-		wire.GetInventory: {answer: get((*Server).inventory)},
-		wire.AskMissing:   {answer: post((*Server).missing)},
-		wire.SendUpload:   {answer: post((*Server).upload), writes: true},
-		wire.AskDownload:  {answer: post((*Server).download)},
-		wire.SendCommit:   {answer: post((*Server).commit), writes: true},
-		wire.SendAbort:    {answer: post((*Server).abort), writes: true},
-		wire.GetOperation: {answer: get((*Server).operation)},
-		wire.CheckMode:    {answer: post((*Server).checkMode), anyEpoch: true},
-		wire.ChangeMode:   {answer: post((*Server).changeMode), writes: true, anyEpoch: true},
-	}
 }
 
 // ServeHTTP implements http.Handler.
@@ -59,7 +33,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		servePublic(w, r)
 		return
 	}
-	c, started := &call{ctx: r.Context(), request: r}, s.now()
+	c, started := &call{ctx: r.Context(), writer: w, request: r}, s.now()
 	if path, underBase := strings.CutPrefix(r.URL.Path, wire.Base); underBase {
 		c.route, c.id, _ = wire.Match(path)
 	}
@@ -77,7 +51,7 @@ func (s *Server) serve(c *call) (answer any, err error) {
 	if web.FromOtherSite(c.request) {
 		return nil, refuseAs(http.StatusForbidden, wire.Unavailable)
 	}
-	if c.Principal, err = s.accounts.Authenticate(c.ctx, c.request); err != nil {
+	if c.Token, err = s.accounts.Authenticate(c.ctx, c.request); err != nil {
 		return nil, err
 	}
 	if wait := s.opts.Limiter.Take(c.Account); wait > 0 {
@@ -124,16 +98,4 @@ func (s *Server) answerPrivately(c *call, target endpoint) (any, error) {
 		}
 		return nil
 	})
-}
-
-func writeRefusal(w http.ResponseWriter, refusal *wire.Refusal, allowed string) {
-	switch {
-	case refusal.Status == http.StatusUnauthorized:
-		w.Header().Set("WWW-Authenticate", "Bearer")
-	case refusal.Status == http.StatusMethodNotAllowed:
-		w.Header().Set("Allow", allowed)
-	case refusal.RetryAfterSeconds > 0:
-		w.Header().Set("Retry-After", strconv.Itoa(refusal.RetryAfterSeconds))
-	}
-	web.WriteJSON(w, refusal.Status, refusal)
 }

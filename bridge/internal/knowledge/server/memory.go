@@ -32,7 +32,10 @@ func (c *candidate) checkMemory() error {
 				largest = max(largest, len(memory.Title)+c.pathLength(memory.Directory)+len(memory.Markdown))
 			}
 		}
-		if documents, total = documents+min(largest, 1), total+largest; documents > maxEnabledMemories || total > maxEnabledBytes {
+		if largest > 0 {
+			documents, total = documents+1, total+largest
+		}
+		if documents > maxEnabledMemories || total > maxEnabledBytes {
 			return refuse(wire.MemorySpaceLimit)
 		}
 	}

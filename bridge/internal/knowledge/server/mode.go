@@ -8,12 +8,8 @@ import (
 	"github.com/coffer-sync/coffer/bridge/internal/web"
 )
 
-func (s *Server) checkMode(c *call, request wire.ModeCheck) (impact wire.ModeImpact, err error) {
-	err = s.view(c.ctx, c.Account, func(t *txn) error {
-		impact = t.impact(request.Mode)
-		return nil
-	})
-	return impact, err
+func (t *txn) checkMode(_ *call, request wire.ModeCheck) (wire.ModeImpact, error) {
+	return t.impact(request.Mode), nil
 }
 
 // impact has no grants or shares to count, as this server has none.

@@ -65,33 +65,27 @@ func (t *txn) record(route wire.Route, receipt wire.Receipt) (outcome, error) {
 	return done, t.exec(`INSERT INTO knowledge_operations VALUES (?, ?, ?, ?, ?)`, t.account, receipt.Epoch, receipt.OperationID, route.Path, asJSON{done})
 }
 
-func (s *Server) operation(c *call) (answer any, err error) {
-	err = s.view(c.ctx, c.Account, func(t *txn) error {
-		key := wire.Operation{Epoch: c.query("epoch"), OperationID: c.id}
-		done, route, err := t.recall(key)
-		switch {
-		case err != nil:
-			return err
-		case route == "" && key.Epoch != t.epoch:
-			return t.refuseWithState(wire.EpochChanged)
-		case route == "":
-			return refuse(wire.Unavailable)
-		}
-		position, err := t.position(c)
-		if err != nil {
-			return err
-		}
-		switch route {
-		case wire.SendCommit.Path:
-			answer, err = t.resultPage(done, position)
-		case wire.ChangeMode.Path:
-			answer = done
-		default:
-			answer = done.Receipt
-		}
-		return err
-	})
-	return answer, err
+func (t *txn) operation(c *call) (any, error) {
+	key := wire.Operation{Epoch: c.query("epoch"), OperationID: c.id}
+	done, route, err := t.recall(key)
+	switch {
+	case err != nil:
+		return nil, err
+	case route == "" && key.Epoch != t.epoch:
+		return nil, t.refuseWithState(wire.EpochChanged)
+	case route == "":
+		return nil, refuse(wire.Unavailable)
+	}
+	position, err := t.position(c)
+	switch {
+	case err != nil:
+		return nil, err
+	case route == wire.SendCommit.Path:
+		return t.resultPage(done, position)
+	case route == wire.ChangeMode.Path:
+		return done, nil
+	}
+	return done.Receipt, nil
 }
 
 // resultPage cuts the lists of a commit's result at one shared offset.

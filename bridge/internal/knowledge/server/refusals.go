@@ -7,6 +7,7 @@ import (
 	"github.com/coffer-sync/coffer/bridge/internal/accounts"
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/wire"
+	"github.com/coffer-sync/coffer/bridge/internal/web"
 )
 
 // reasons gives each code its status and its words. The words say no more than the code,
@@ -66,4 +67,9 @@ func refusalFor(err error) *wire.Refusal {
 		return refuse(wire.BatchLimit)
 	}
 	return refuseFor(2, wire.Retryable)
+}
+
+func writeRefusal(w http.ResponseWriter, refusal *wire.Refusal, allowed string) {
+	web.ExplainStatus(w, refusal.Status, allowed, refusal.RetryAfterSeconds)
+	web.WriteJSON(w, refusal.Status, refusal)
 }

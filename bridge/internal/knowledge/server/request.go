@@ -7,10 +7,10 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"strings"
 
 	"github.com/gowebpki/jcs"
 
+	"github.com/coffer-sync/coffer/bridge/internal/accounts"
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/wire"
 	"github.com/coffer-sync/coffer/bridge/internal/web"
@@ -23,46 +23,6 @@ const (
 	maxCommas = 1000
 )
 
-// get adapts the answer to a GET, whose query is closed as a body is.
-func get[Answer any](answer func(*Server, *call) (Answer, error)) func(*Server, *call) (any, error) {
-	return func(s *Server, c *call) (any, error) {
-		query, err := url.ParseQuery(c.request.URL.RawQuery)
-		if err != nil || c.id != "" && !object.IsUUID(query.Get("epoch")) {
-			return nil, refuse(wire.ObjectInvalid)
-		}
-		for name, values := range query {
-			if c.id == "" || name != "epoch" && name != "cursor" || len(values) > 1 {
-				return nil, refuse(wire.ObjectInvalid)
-			}
-		}
-		return answer(s, c)
-	}
-}
-
-// post adapts the answer to a POST.
-func post[Request, Answer any](answer func(*Server, *call, Request) (Answer, error)) func(*Server, *call) (any, error) {
-	return func(s *Server, c *call) (any, error) {
-		var request Request
-		body, err := s.readBody(c)
-		if err != nil {
-			return nil, err
-		}
-		if !decodeClosed(body, &request) || !wellFormed(request) {
-			return nil, refuse(wire.ObjectInvalid)
-		}
-		if upload, ok := any(request).(wire.Upload); ok {
-			c.hash = wire.UploadHash(c.id, upload)
-		} else if c.hash, err = wire.RequestHash(c.route, c.id, body); err != nil {
-			return nil, err
-		}
-		// A body can take minutes to arrive, and a token revoked meanwhile must write nothing.
-		if _, err := s.accounts.Authenticate(c.ctx, c.request); err != nil {
-			return nil, err
-		}
-		return answer(s, c, request)
-	}
-}
-
 func (s *Server) readBody(c *call) (body []byte, err error) {
 	r, limit := c.request, int64(maxPlainBody)
 	if c.route == wire.SendUpload {
@@ -74,7 +34,7 @@ func (s *Server) readBody(c *call) (body []byte, err error) {
 	case r.URL.RawQuery != "":
 		return nil, refuse(wire.ObjectInvalid)
 	}
-	body, err = web.ReadBody(r.Body, r.ContentLength, limit)
+	body, err = web.ReadBody(c.writer, r, limit)
 	if errors.Is(err, web.ErrTooLarge) || bytes.Count(body, []byte(",")) > maxCommas {
 		return nil, refuse(wire.BatchLimit)
 	} else if err != nil {
@@ -108,7 +68,7 @@ func wellFormed(request any) bool {
 	case wire.Wanted:
 		return object.IsUUID(r.Epoch) && distinct(r.Objects)
 	case wire.Operation:
-		return object.IsUUID(r.Epoch) && isOperationID(r.OperationID)
+		return object.IsUUID(r.Epoch) && accounts.IsID(r.OperationID)
 	case wire.Upload:
 		return r.Schema == wire.UploadSchema && wellFormed(r.Operation) && len(r.Objects) > 0 && distinct(idsOf(r.Objects))
 	case wire.Commit:
@@ -120,10 +80,6 @@ func wellFormed(request any) bool {
 			(r.Mode == wire.ModeHub || r.Mode == wire.ModeLocal && r.ConfirmPurge && r.Check != nil)
 	}
 	return false
-}
-
-func isOperationID(id string) bool {
-	return id != "" && len(id) <= 128 && strings.Trim(id, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-") == ""
 }
 
 func nullOrValid(id *object.ID) bool { return id == nil || id.Valid() }
@@ -144,6 +100,20 @@ func idsOf(parcels []wire.Parcel) []object.ID {
 		ids[i] = parcel.ID
 	}
 	return ids
+}
+
+// hasClosedQuery refuses any parameter that a GET's route does not know. The routes with an id need an epoch, and may have a cursor.
+func (c *call) hasClosedQuery() bool {
+	query, err := url.ParseQuery(c.request.URL.RawQuery)
+	if err != nil || c.id == "" {
+		return err == nil && len(query) == 0
+	}
+	for name, values := range query {
+		if name != "epoch" && name != "cursor" || len(values) > 1 {
+			return false
+		}
+	}
+	return object.IsUUID(query.Get("epoch"))
 }
 
 // query returns a parameter of a GET.

@@ -20,21 +20,19 @@ type session struct {
 	generation int
 }
 
-func (s *Server) register(c *call, client wire.Client) (wire.Client, error) {
+func (t *txn) register(c *call, client wire.Client) (wire.Client, error) {
 	c.client = client.ClientID
 	if _, found := leak.Find([]byte(client.Name)); found {
 		return client, refuse(wire.CredentialsDetected)
 	}
-	return client, s.update(c.ctx, c.Account, func(t *txn) error {
-		if err := t.exec(`INSERT OR IGNORE INTO knowledge_clients VALUES (?, ?, ?)`, t.account, client.ClientID, client.Name); err != nil {
-			return err
-		}
-		name, err := t.clientName(client.ClientID)
-		if err == nil && name != client.Name {
-			return refuse(wire.IdempotencyMismatch)
-		}
-		return err
-	})
+	if err := t.exec(`INSERT OR IGNORE INTO knowledge_clients VALUES (?, ?, ?)`, t.account, client.ClientID, client.Name); err != nil {
+		return client, err
+	}
+	name, err := t.clientName(client.ClientID)
+	if err == nil && name != client.Name {
+		err = refuse(wire.IdempotencyMismatch)
+	}
+	return client, err
 }
 
 func (t *txn) clientName(id string) (name string, err error) {
@@ -42,28 +40,26 @@ func (t *txn) clientName(id string) (name string, err error) {
 	return name, orUnavailable(err)
 }
 
-func (s *Server) openSession(c *call, request wire.Session) (reply wire.SessionReply, err error) {
+func (t *txn) openSession(c *call, request wire.Session) (reply wire.SessionReply, err error) {
 	c.client = request.ClientID
-	err = s.update(c.ctx, c.Account, func(t *txn) error {
-		if err := t.admit(request.Epoch); err != nil {
-			return err
-		}
-		if _, err := t.clientName(request.ClientID); err != nil {
-			return err
-		}
-		reply.SessionID, reply.ExpiresAt = uuid.NewString(), t.now.Add(time.Duration(t.opts.Limits.SessionSeconds)*time.Second)
-		opened := session{snapshot: t.snapshot, generation: t.generation}
-		err := t.row(`INSERT INTO knowledge_sessions (account, id, client, snapshot, generation, expires_at) VALUES (?, ?, ?, ?, ?, ?) RETURNING serial`,
-			t.account, reply.SessionID, request.ClientID, t.snapshot, t.generation, reply.ExpiresAt.UnixMilli()).Scan(&opened.serial)
-		if err == nil && t.snapshot == "" {
-			// The inventory will list it, so it must be there to download or to continue.
-			_, err = t.stage(opened, []object.Object{emptySnapshot()})
-		}
-		if err == nil {
-			reply.State, err = t.state()
-		}
-		return err
-	})
+	if err := t.admit(request.Epoch); err != nil {
+		return reply, err
+	}
+	if _, err := t.clientName(request.ClientID); err != nil {
+		return reply, err
+	}
+	reply.SessionID, reply.ExpiresAt = uuid.NewString(), t.now.Add(time.Duration(t.opts.Limits.SessionSeconds)*time.Second)
+	opened := session{snapshot: t.snapshot, generation: t.generation}
+	err = t.row(`INSERT INTO knowledge_sessions (account, id, client, snapshot, generation, expires_at) VALUES (?, ?, ?, ?, ?, ?) RETURNING serial`,
+		t.account, reply.SessionID, request.ClientID, t.snapshot, t.generation, reply.ExpiresAt.UnixMilli()).Scan(&opened.serial)
+	if err == nil && t.snapshot == "" {
+		// The inventory will list it, so it must be there to download or to continue.
+		_, err = t.stage(opened, []object.Object{emptySnapshot()})
+	}
+	if err != nil {
+		return reply, err
+	}
+	reply.State, err = t.state()
 	return reply, err
 }
 
@@ -82,13 +78,13 @@ func (t *txn) enter(c *call, epoch string) (entered session, err error) {
 }
 
 func (s *Server) abort(c *call, key wire.Operation) (wire.Receipt, error) {
-	outcome, err := s.writeOnce(c, key, func(t *txn, in session) (wire.Counts, error) {
+	done, err := s.writeOnce(c, key, func(t *txn, in session) (wire.Counts, error) {
 		if err := t.release(in.serial); err != nil {
 			return wire.Counts{}, err
 		}
 		return wire.Counts{}, t.exec(`DELETE FROM knowledge_sessions WHERE serial = ?`, in.serial)
 	})
-	return outcome.Receipt, err
+	return done.Receipt, err
 }
 
 func (t *txn) expiredSessions() ([]int64, error) {

@@ -142,7 +142,7 @@ func TestTokenAndEpochAreCheckedAgainBeforeAnAnswer(t *testing.T) {
 	revoke := func(account string) { must(s.accounts.Revoke(t.Context(), account, "")) }
 	for account, want := range map[string]wire.Code{"revoked": wire.Unavailable, "purged": wire.EpochChanged} {
 		d := s.connect(account)
-		c := &call{Principal: accounts.Principal{Account: account}, ctx: t.Context(), request: d.request(http.MethodGet, "", nil)}
+		c := &call{Token: accounts.Token{Account: account}, ctx: t.Context(), request: d.request(http.MethodGet, "", nil)}
 		_, err := s.answerPrivately(c, endpoint{answer: func(*Server, *call) (any, error) {
 			if account == "purged" {
 				d.purge()

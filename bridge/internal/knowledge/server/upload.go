@@ -9,21 +9,15 @@ import (
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/wire"
 )
 
-func (s *Server) missing(c *call, wanted wire.Wanted) (answer wire.Missing, err error) {
-	if len(wanted.Objects) > s.opts.Limits.BatchObjects {
-		return answer, refuse(wire.BatchLimit)
+func (t *txn) missing(c *call, wanted wire.Wanted) (answer wire.Missing, err error) {
+	in, err := t.enterWanting(c, wanted)
+	if err != nil {
+		return answer, err
 	}
-	err = s.update(c.ctx, c.Account, func(t *txn) error {
-		in, err := t.enter(c, wanted.Epoch)
-		if err != nil {
-			return err
-		}
-		if answer.Missing, err = t.lacking(wanted.Objects); err != nil {
-			return err
-		}
-		return t.lease(in, without(wanted.Objects, answer.Missing))
-	})
-	return answer, err
+	if answer.Missing, err = t.lacking(wanted.Objects); err != nil {
+		return answer, err
+	}
+	return answer, t.lease(in, without(wanted.Objects, answer.Missing))
 }
 
 func (t *txn) lacking(ids []object.ID) ([]object.ID, error) {
@@ -40,21 +34,22 @@ func (t *txn) lease(in session, ids []object.ID) error {
 func (s *Server) upload(c *call, batch wire.Upload) (wire.Receipt, error) {
 	// The slow part comes before the transaction, but its verdict after the epoch's, the receipt's and the session's.
 	objects, verdict := inspectBatch(batch.Objects, s.opts.Limits)
-	outcome, err := s.writeOnce(c, batch.Operation, func(t *txn, in session) (wire.Counts, error) {
+	done, err := s.writeOnce(c, batch.Operation, func(t *txn, in session) (wire.Counts, error) {
 		if verdict != nil {
 			return wire.Counts{}, verdict
 		}
 		return t.stage(in, objects)
 	})
-	return outcome.Receipt, err
+	return done.Receipt, err
 }
 
 func inspectBatch(parcels []wire.Parcel, limits wire.Limits) (objects []object.Object, err error) {
-	total := 0
+	total, largest := 0, 0
 	for _, parcel := range parcels {
-		if total += len(parcel.Canonical); len(parcels) > limits.BatchObjects || len(parcel.Canonical) > limits.ObjectBytes || total > limits.BatchBytes {
-			return nil, refuse(wire.BatchLimit)
-		}
+		total, largest = total+len(parcel.Canonical), max(largest, len(parcel.Canonical))
+	}
+	if len(parcels) > limits.BatchObjects || largest > limits.ObjectBytes || total > limits.BatchBytes {
+		return nil, refuse(wire.BatchLimit)
 	}
 	for _, parcel := range parcels {
 		decoded, err := object.DecodeAs(parcel.ID, parcel.Canonical)

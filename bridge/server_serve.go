@@ -2,12 +2,11 @@ package bridge
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
 	"net/http"
-	"strconv"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -30,60 +29,22 @@ func (s *Server) Serve(ctx context.Context, listening func(url string)) error {
 		return err
 	}
 	defer release()
-	address, secure, err := s.endpoint()
+	listener, url, err := s.endpoint.listen(ctx)
 	if err != nil {
 		return err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
-	if err != nil {
-		return fault.New(fault.Failed, "cannot listen: %w", err).WithHint("choose another address with --listen; port 0 takes any that is free")
-	}
-	scheme := "http://"
-	if secure != nil {
-		scheme, listener = "https://", tls.NewListener(listener, secure)
-	}
-	listening(scheme + listener.Addr().String())
+	listening(url)
 	return s.serveOn(ctx, listener)
 }
 
 func (s *Server) claim(ctx context.Context) (release func(), err error) {
 	attempt, giveUp := context.WithCancel(ctx)
 	defer giveUp()
-	release, err = lock.File(s.path("server.lock")).Acquire(attempt, giveUp)
+	release, err = lock.File(filepath.Join(s.dir, "server.lock")).Acquire(attempt, giveUp)
 	if errors.Is(err, context.Canceled) && ctx.Err() == nil {
 		return nil, fault.New(fault.InProgress, "a server is already running for this vault").WithHint("use that one, or stop it first")
 	}
 	return release, err
-}
-
-// endpoint refuses options under which tokens and notes would cross a network in the clear.
-func (s *Server) endpoint() (address string, secure *tls.Config, err error) {
-	host, port, err := net.SplitHostPort(s.opts.Listen)
-	if _, notNumber := strconv.ParseUint(port, 10, 16); err != nil || notNumber != nil {
-		return "", nil, fault.New(fault.ConfigInvalid, "%q is not a host and a port", s.opts.Listen).WithHint("for example: --listen %s", DefaultListen)
-	}
-	if host == "localhost" {
-		host = "127.0.0.1"
-	}
-	if s.opts.TLSCert != "" || s.opts.TLSKey != "" {
-		secure, err = s.loadTLS()
-	} else if !net.ParseIP(host).IsLoopback() {
-		err = fault.New(fault.ConfigInvalid, "%s is not a loopback address, and needs TLS", s.opts.Listen).
-			WithHint("add --tls-cert FILE --tls-key FILE, or listen on %s behind an SSH tunnel", DefaultListen)
-	}
-	return net.JoinHostPort(host, port), secure, err
-}
-
-func (s *Server) loadTLS() (*tls.Config, error) {
-	const hint = "give --tls-cert a PEM certificate chain, and --tls-key its private key"
-	if s.opts.TLSCert == "" || s.opts.TLSKey == "" {
-		return nil, fault.New(fault.ConfigInvalid, "TLS needs both a certificate and a key").WithHint(hint)
-	}
-	pair, err := tls.LoadX509KeyPair(s.opts.TLSCert, s.opts.TLSKey)
-	if err != nil {
-		return nil, fault.New(fault.ConfigInvalid, "cannot use the TLS files: %w", err).WithHint(hint)
-	}
-	return &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}, nil
 }
 
 func (s *Server) serveOn(ctx context.Context, listener net.Listener) error {
@@ -93,7 +54,7 @@ func (s *Server) serveOn(ctx context.Context, listener net.Listener) error {
 	server := &http.Server{
 		Handler: s.Handler(), BaseContext: func(net.Listener) context.Context { return requests },
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: transferTime, WriteTimeout: transferTime, IdleTimeout: 2 * time.Minute,
-		MaxHeaderBytes: 32 << 10, ErrorLog: slog.NewLogLogger(s.opts.Log.Handler(), slog.LevelWarn),
+		MaxHeaderBytes: 32 << 10, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
 	var running sync.WaitGroup
 	running.Go(func() { s.keepTidy(ctx) })
@@ -116,11 +77,11 @@ func (s *Server) serveOn(ctx context.Context, listener net.Listener) error {
 
 func (s *Server) keepTidy(ctx context.Context) {
 	if err := s.notes.Recover(ctx); err != nil && ctx.Err() == nil {
-		s.opts.Log.Error("cannot finish an interrupted commit of notes", "error", err)
+		s.log.Error("cannot finish an interrupted commit of notes", "error", err)
 	}
 	for ctx.Err() == nil {
 		if err := errors.Join(s.knowledge.Tidy(ctx), s.devices.Tidy(ctx)); err != nil && ctx.Err() == nil {
-			s.opts.Log.Error("cannot tidy the database", "error", err)
+			s.log.Error("cannot tidy the database", "error", err)
 		}
 		select {
 		case <-ctx.Done():

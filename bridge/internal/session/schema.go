@@ -1,0 +1,31 @@
+package session
+
+import "github.com/coffer-sync/coffer/internal/sqlite"
+
+// Schema is this package's part of the server's database.
+var Schema = sqlite.Schema{Owner: "session", Steps: []string{`
+	CREATE TABLE session_feeds (
+		id INTEGER PRIMARY KEY,
+		owner TEXT NOT NULL, -- account:NAME or team:NAME
+		project TEXT NOT NULL,
+		head INTEGER NOT NULL DEFAULT 0,
+		bytes INTEGER NOT NULL DEFAULT 0,
+		UNIQUE (owner, project)
+	);
+	CREATE TABLE session_events (
+		feed INTEGER NOT NULL,
+		position INTEGER NOT NULL, -- 1, 2, 3 and so on
+		session BLOB NOT NULL,
+		record BLOB, -- null for a session's metadata
+		json BLOB NOT NULL, -- as a pull returns it
+		PRIMARY KEY (feed, position),
+		UNIQUE (feed, session, record)
+	);
+	CREATE TABLE session_latest (
+		feed INTEGER NOT NULL,
+		session BLOB NOT NULL,
+		gen REAL NOT NULL,
+		updated_at REAL NOT NULL,
+		PRIMARY KEY (feed, session)
+	) WITHOUT ROWID`,
+}}

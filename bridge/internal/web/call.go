@@ -1,0 +1,91 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/coffer-sync/coffer/bridge/internal/accounts"
+)
+
+// accountBytes bounds the bodies and pages that one account has in memory. Further requests wait their turn.
+const accountBytes = 24 << 20
+
+// largeAnswers is how many of those one account may have on their way.
+const largeAnswers = 3
+
+// Call is an admitted request.
+type Call struct {
+	accounts.Token
+	*http.Request
+	// JSON is the object that a POST holds.
+	JSON Value
+
+	gate     *Gate
+	reserved int64
+}
+
+func (c *Call) readJSON(w http.ResponseWriter, route Route) error {
+	expected := c.ContentLength
+	if expected < 0 {
+		expected = route.MaxBody
+	}
+	if route.LargeAnswer {
+		expected = max(expected, accountBytes/largeAnswers)
+	}
+	if err := c.Reserve(expected); err != nil {
+		return err
+	}
+	body, err := ReadBody(w, c.Request, route.MaxBody)
+	if errors.Is(err, ErrTooLarge) {
+		return err
+	} else if err != nil {
+		return Refuse(http.StatusRequestTimeout, "", "the body did not arrive whole")
+	}
+	var ok bool
+	if c.JSON, ok = parseObject(body); !ok {
+		return Malformed("the body is not a JSON object in UTF-8")
+	}
+	return c.Reauthenticate()
+}
+
+// Reauthenticate follows any wait, as a token that was revoked meanwhile must neither read nor write.
+func (c *Call) Reauthenticate() error {
+	_, err := c.gate.Accounts.Authenticate(c.Context(), c.Request)
+	return err
+}
+
+// Reserve waits until the account may hold so many bytes, which it then does until the answer is sent. A POST has done so already.
+func (c *Call) Reserve(bytes int64) error {
+	err := c.budget().Acquire(c.Context(), bytes)
+	if err == nil {
+		c.reserved += bytes
+	}
+	return err
+}
+
+func (c *Call) release() {
+	if c.reserved > 0 {
+		c.budget().Release(c.reserved)
+	}
+}
+
+func (c *Call) budget() *semaphore.Weighted {
+	budget, _ := c.gate.budgets.LoadOrStore(c.Account, semaphore.NewWeighted(accountBytes))
+	return budget.(*semaphore.Weighted)
+}
+
+type stoppingKey struct{}
+
+// WithStopping tells the requests under ctx of a channel that closes when the server begins to stop.
+func WithStopping(ctx context.Context, stopping <-chan struct{}) context.Context {
+	return context.WithValue(ctx, stoppingKey{}, stopping)
+}
+
+// Stopping returns that channel, or nil.
+func (c *Call) Stopping() <-chan struct{} {
+	stopping, _ := c.Context().Value(stoppingKey{}).(<-chan struct{})
+	return stopping
+}
