@@ -18,10 +18,12 @@ const Ignored Reason = "ignored"
 // Vanished is the reason for a path that was listed, and gone before it could be read.
 const Vanished Reason = "it vanished while it was being read"
 
+// Unsteady is the reason for a file that changed each time it was read.
+const Unsteady Reason = "it kept changing while it was being read"
+
 const (
 	reasonSymlink      Reason = "a symbolic link"
 	reasonSpecial      Reason = "not a regular file"
-	reasonUnsteady     Reason = "it kept changing while it was being read"
 	reasonInterrupted  Reason = "an interrupted update of it has yet to be settled"
 	reasonTwin         Reason = "another name in its folder differs only in Unicode form"
 	reasonFolderInWay  Reason = "a folder of that name still holds files here"
@@ -81,7 +83,7 @@ func unreadable(err error) Reason {
 		return Vanished
 	}
 	if errors.Is(err, ErrChanged) {
-		return reasonUnsteady
+		return Unsteady
 	}
 	return Reason("unreadable: " + fsutil.Cause(err).Error())
 }

@@ -50,7 +50,7 @@ func (v *visit) reasonFor(skip engine.SkipError) string {
 		return ""
 	}
 	switch info, err := v.lstat(skip.Path); {
-	case why == livetree.Vanished || errors.Is(err, fs.ErrNotExist):
+	case why == livetree.Vanished || why == livetree.Unsteady || errors.Is(err, fs.ErrNotExist):
 		return filesChanged
 	case !strings.Contains(skip.Path, "/") || err == nil && info.IsDir():
 		return unreadableFolder
