@@ -7,8 +7,6 @@ import (
 	"os/exec"
 	"runtime"
 
-	"github.com/mattn/go-shellwords"
-
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/coffer-sync/coffer/engine"
@@ -48,7 +46,7 @@ func editResource(c *call, ref resources.Ref) error {
 
 func (c *call) runEditor(path string) error {
 	editor := cmp.Or(c.getenv("VISUAL"), c.getenv("EDITOR"), either(runtime.GOOS == "windows", "notepad", "vi"))
-	words, err := shellwords.Parse(editor)
+	words, err := splitCommand(editor)
 	if err == nil && len(words) > 0 {
 		cmd := exec.Command(words[0], append(words[1:], path)...)
 		cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Env, c.Stdin, c.Stderr, c.Stderr

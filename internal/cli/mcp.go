@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/mattn/go-shellwords"
 	"github.com/urfave/cli/v2"
 
 	"github.com/coffer-sync/coffer/resources"
@@ -59,9 +58,8 @@ func (c *call) transport() (t resources.Transport, err error) {
 	if err := cmp.Or(envErr, headerErr, credentialErr); err != nil || c.flags.IsSet("http") {
 		return t, err
 	}
-	parser := shellwords.NewParser()
-	words, err := parser.Parse(c.flags.String("stdio"))
-	if err != nil || len(words) == 0 || parser.Position >= 0 {
+	words, err := splitCommand(c.flags.String("stdio"))
+	if err != nil || len(words) == 0 {
 		return t, usageError(c.path, `--stdio takes one command with its arguments; quote any of ; & | < > ( ), or wrap it in sh -c '…'`)
 	}
 	// The shell has not looked inside the quotes, and the server will start in another folder.

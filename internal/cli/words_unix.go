@@ -1,0 +1,19 @@
+//go:build unix
+
+package cli
+
+import (
+	"errors"
+
+	"github.com/mattn/go-shellwords"
+)
+
+// splitCommand reads a typed command as a shell would, and refuses what only a shell can do.
+func splitCommand(typed string) ([]string, error) {
+	parser := shellwords.NewParser()
+	words, err := parser.Parse(typed)
+	if err == nil && parser.Position >= 0 {
+		err = errors.New("it needs a shell")
+	}
+	return words, err
+}
