@@ -15,8 +15,8 @@ import (
 )
 
 func checkGroundCount(read any) error {
-	if grounds, _ := read.([]any); len(grounds) > maxGrounds {
-		return fmt.Errorf("there may be at most %d", maxGrounds)
+	if grounds, _ := read.([]any); len(grounds) > object.MaxGrounds {
+		return fmt.Errorf("there may be at most %d", object.MaxGrounds)
 	}
 	return nil
 }

@@ -20,10 +20,7 @@ const Suffix = ".entry.md"
 
 const (
 	maxFileBytes = object.MaxBytes
-	maxGrounds   = 100
-	// In UTF-16 code units.
-	maxStatement = 262_144
-	maxQuotation = 65_536
+	maxQuotation = 65_536 // in UTF-16 code units
 )
 
 // File is an entry whose grounds name files, and not yet revisions.
@@ -56,10 +53,19 @@ func Parse(content []byte) (File, error) {
 	}
 	statement := strings.TrimSuffix(strings.TrimPrefix(body, "\n"), "\n")
 	file.Content.Statement = object.Normalize(strings.TrimLeft(statement, "\ufeff"))
-	if err := checkLength(file.Content.Statement, maxStatement); err != nil {
+	if err := checkLength(file.Content.Statement, object.MaxStatementLength); err != nil {
 		return File{}, &value.Problem{Field: "statement", Line: lineAfter(front) + 1, Err: err}
 	}
 	return file, nil
+}
+
+// Sections returns the front matter of any Markdown file, which may have none, and its body. Both are UTF-8 whose lines end in LF.
+func Sections(content []byte) (front, body string, err error) {
+	text, err := decode(content)
+	if front, body, missing := split(text); missing == nil {
+		return front, body, nil
+	}
+	return "", text, err
 }
 
 // decode returns UTF-8 whose lines end in LF.

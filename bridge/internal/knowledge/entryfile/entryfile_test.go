@@ -91,7 +91,7 @@ func TestErrorsNameTheLineAndField(t *testing.T) {
 		{"---\n---\nx", "line 2: kind: is required"},
 		{"---\nkind: idea\n---\nx", "line 2: kind: must be one of"},
 		{"---\nkind: case\n---\n\n", "line 4: statement: is empty"},
-		{front("") + strings.Repeat("x", maxStatement), "statement: is longer"},
+		{front("") + strings.Repeat("x", object.MaxStatementLength), "statement: is longer"},
 		{front("") + strings.Repeat("x", maxFileBytes), "8 MiB"},
 		{front("# \xe9"), "line 3: the text is not UTF-8"},
 		{front("title: x"), "line 3: title: is not a key"},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/coffer-sync/coffer/internal/lazy"
 	"github.com/coffer-sync/coffer/internal/secret"
 )
 
@@ -30,12 +31,12 @@ func isPrivateKey(text string, _, end int) bool {
 	return false
 }
 
-var puttyHeader = pattern(`^\d: [\w-]+(?:\s|\\[rn])+Encryption: `)
+var puttyHeader = lazy.Regexp(`^\d: [\w-]+(?:\s|\\[rn])+Encryption: `)
 
 func isPuttyKey(text string, _, end int) bool { return puttyHeader().MatchString(ahead(text, end, 80)) }
 
 // Alibaba and Tencent.
-var cloudKey = pattern(`^(?:LTAI[A-Za-z0-9]{12,20}|AKID[A-Za-z0-9]{32})\b`)
+var cloudKey = lazy.Regexp(`^(?:LTAI[A-Za-z0-9]{12,20}|AKID[A-Za-z0-9]{32})\b`)
 
 func isIssuedKey(text string, start, _ int) bool {
 	if !beginsWord(text, start) {
@@ -103,7 +104,7 @@ func isBasicLogin(text string, start, end int) bool {
 	return isWhole && isLoginPassword(user, password)
 }
 
-var authorization = pattern(`^\\?["']?\]? *[:=] *\\?["']?(?:(\w+) +)?([\w.~+/=-]+)`)
+var authorization = lazy.Regexp(`^\\?["']?\]? *[:=] *\\?["']?(?:(\w+) +)?([\w.~+/=-]+)`)
 
 func isAuthorization(text string, _, end int) bool {
 	match := authorization().FindStringSubmatch(ahead(text, end, maxValue))
@@ -120,7 +121,7 @@ func isURLPassword(text string, start, end int) bool {
 	return !strings.ContainsAny(user, "[]") && isLoginPassword(user, password)
 }
 
-var pgpassLine = pattern(`^(?:[\w.-]+|\*):(?:\d+|\*):(?:[\w-]+|\*):([\w.@-]+|\*):([!-9;-~]{6,})\r?$`)
+var pgpassLine = lazy.Regexp(`^(?:[\w.-]+|\*):(?:\d+|\*):(?:[\w-]+|\*):([\w.@-]+|\*):([!-9;-~]{6,})\r?$`)
 
 func isPgpassLine(text string, start, _ int) bool {
 	host := strings.TrimLeft(lineBefore(text, start), " \t")

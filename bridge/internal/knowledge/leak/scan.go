@@ -1,7 +1,6 @@
 package leak
 
 import (
-	"regexp"
 	"strings"
 	"sync"
 
@@ -114,9 +113,4 @@ func isInk(c byte) bool    { return ' ' < c && c < 0x7f }
 func beginsWord(text string, at int) bool {
 	before := strings.TrimSuffix(text[:at], "-") // a lone one may mark a line of a diff
 	return before == "" || !isName(before[len(before)-1]) || strings.HasSuffix(before[:len(before)-1], `\`)
-}
-
-// pattern compiles on first use, which keeps the program's start quick.
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }

@@ -3,6 +3,8 @@ package leak
 import (
 	"slices"
 	"strings"
+
+	"github.com/coffer-sync/coffer/internal/lazy"
 )
 
 const (
@@ -32,7 +34,7 @@ func isFiller(value string) bool {
 	return containsAny(strings.ToLower(value), "example", "xxxxx", "your_", "your-", "placeholder", "redacted", "changeme", "change_me", "change-me")
 }
 
-var variable = pattern(`^\$(?:[A-Z_][A-Z0-9_]*|[a-z_][A-Za-z_]*\d?|\d|env:\w+)$|^%\w+%$|^%[-+#.\d]*[a-z](?:$|[^\w])|^@\w+@$|^__\w+__$`)
+var variable = lazy.Regexp(`^\$(?:[A-Z_][A-Z0-9_]*|[a-z_][A-Za-z_]*\d?|\d|env:\w+)$|^%\w+%$|^%[-+#.\d]*[a-z](?:$|[^\w])|^@\w+@$|^__\w+__$`)
 
 func isPlaceholder(value string) bool {
 	return strings.IndexByte("<[{(", value[0]) >= 0 || containsAny(value, "${", "$(", "{{", "#{", "***", "...", "…") ||
@@ -40,8 +42,8 @@ func isPlaceholder(value string) bool {
 }
 
 var (
-	path = pattern(`^(?:~|\.\.?|\$\w+)/|^/[a-z0-9_.-]+(?:/|$)|^/(?:Users|Volumes|Library)/|^[A-Za-z]:[\\/]|^[a-z][a-z0-9+]*://|^arn:|^[a-z0-9_.-]+(?:/[a-z0-9_.-]+)+$|^[\w./-]+\.[a-z]{2,4}$`)
-	code = pattern(`^[&*!]*[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_$][\w$]{0,39})+!?$` + // a dotted name
+	path = lazy.Regexp(`^(?:~|\.\.?|\$\w+)/|^/[a-z0-9_.-]+(?:/|$)|^/(?:Users|Volumes|Library)/|^[A-Za-z]:[\\/]|^[a-z][a-z0-9+]*://|^arn:|^[a-z0-9_.-]+(?:/[a-z0-9_.-]+)+$|^[\w./-]+\.[a-z]{2,4}$`)
+	code = lazy.Regexp(`^[&*!]*[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_$][\w$]{0,39})+!?$` + // a dotted name
 		`|^[&*!]*[A-Za-z_][\w.:]*(?:[(\[{<](?:[\w.:&*$+()\[\]{}<>-]*)|!\(.*)$` + // a call, an index, a literal or a generic type
 		`|^[&*]?(?i:u?int|float|base|sha-?|utf-?|aes-?|rsa-?|bytes|ed|[hre]s|oauth|argon|pbkdf)\d+(?:id|url)?$` + // a type or an algorithm
 		`|^-?0x[0-9A-Fa-f]{1,8}$|^[v^~>=-]*\d+(?:[.:/-]\d+)+(?:T[\d:.]+Z?|-[a-z][\w.]*)?$` + // a constant, a version or a date

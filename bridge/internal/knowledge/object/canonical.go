@@ -3,12 +3,12 @@ package object
 import (
 	"bytes"
 	"encoding/json"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/gowebpki/jcs"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/coffer-sync/coffer/internal/lazy"
 )
 
 const byteOrderMark = "\ufeff"
@@ -26,7 +26,7 @@ func Canonicalize(value []byte) ([]byte, error) {
 	return canonical, err
 }
 
-var stringLiteral = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"`) })
+var stringLiteral = lazy.Regexp(`"(?:[^"\\]|\\.)*"`)
 
 func canonicalize(value []byte) (canonical []byte, normalised bool, err error) {
 	plain, err := jcs.Transform(value)

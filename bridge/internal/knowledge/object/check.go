@@ -4,20 +4,18 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/coffer-sync/coffer/internal/lazy"
 )
 
 const (
-	// MaxNameLength bounds names and titles, in UTF-16 code units as every length here.
-	MaxNameLength = 300
+	maxNameLength = 300 // of names and titles, in UTF-16 code units as every length here
 	maxSetSize    = 500
 	maxChunks     = 4096
-	maxGrounds    = 100
 	maxSafeNumber = 1<<53 - 1
 	// An entry's data is three levels inside its object, which may have 64.
 	maxDataNesting = 64 - 3
@@ -28,14 +26,14 @@ var EntryKinds = []string{"definition", "behaviour", "case", "defect", "observat
 
 var itemKinds = []Kind{KindSource, KindEntry, KindDirectory, KindMemory, KindPack}
 
-// pattern compiles on first use, which keeps the program's start quick.
-func pattern(expression string) func(string) bool {
-	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + expression + `)$`) })
+// matching returns the test for text that fits an expression as a whole.
+func matching(expression string) func(string) bool {
+	compiled := lazy.Regexp(`^(?:` + expression + `)$`)
 	return func(text string) bool { return compiled().MatchString(text) }
 }
 
 // IsUUID reports whether text is a UUID as the protocol allows them.
-var IsUUID = pattern(`(?i:[0-9a-f]{8}-[0-9a-f]{4}-[1-8][0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12})|0{8}(-0{4}){3}-0{12}|f{8}(-f{4}){3}-f{12}`)
+var IsUUID = matching(`(?i:[0-9a-f]{8}-[0-9a-f]{4}-[1-8][0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12})|0{8}(-0{4}){3}-0{12}|f{8}(-f{4}){3}-f{12}`)
 
 // What a reference must write as %XX.
 const unprintable = `\x00-\x20\x7F-\xA0\xAD\x{600}-\x{605}\x{61C}\x{6DD}\x{70F}\x{890}\x{891}\x{8E2}\x{1680}\x{180E}\x{2000}-\x{200F}` +
@@ -44,8 +42,8 @@ const unprintable = `\x00-\x20\x7F-\xA0\xAD\x{600}-\x{605}\x{61C}\x{6DD}\x{70F}\
 func escaped(reserved string) string { return `(?:[^%` + reserved + unprintable + `]|%[0-9A-F]{2})` }
 
 var (
-	isParser    = pattern(`[a-z][a-z0-9_.-]*@(0|[1-9]\d*)`)
-	isReference = pattern(
+	isParser    = matching(`[a-z][a-z0-9_.-]*@(0|[1-9]\d*)`)
+	isReference = matching(
 		`src:[0-9a-f]{64}(/[a-z][a-z0-9_.-]{0,63}@(0|[1-9]\d{0,8})(/` + escaped(`/:`) + `+)+(:(0|[1-9]\d{0,15})-(0|[1-9]\d{0,15}))?)?` +
 			`|tree:[0-9a-f]{64}/(` + escaped(`/@`) + `+(/` + escaped(`/@`) + `+)*)?(@[0-9a-f]{64})?` +
 			`|rec:[0-9a-f]{64}(#(/(` + escaped(`~/#`) + `|~[01])*)+)?`)
@@ -120,7 +118,7 @@ func (b *Bytes) check() error {
 
 func (s *Source) check() error {
 	if s.Name != nil {
-		if err := checkText("name", *s.Name, 1, MaxNameLength); err != nil {
+		if err := checkText("name", *s.Name, 1, maxNameLength); err != nil {
 			return err
 		}
 	}
@@ -130,14 +128,14 @@ func (s *Source) check() error {
 
 func (e *Entry) check() error {
 	return cmp.Or(e.checkLine(), checkItem(e.Directory), e.Content.check(),
-		require(len(e.Grounds) <= maxGrounds, "more than 100 grounds"), checkEach(e.Grounds, Ground.check))
+		require(len(e.Grounds) <= MaxGrounds, "more than 100 grounds"), checkEach(e.Grounds, Ground.check))
 }
 
 func (c Content) check() error {
 	isObject := func(value []byte) bool { return bytes.HasPrefix(value, []byte("{")) }
 	return cmp.Or(
 		require(slices.Contains(EntryKinds, c.Kind), "kind must be one of "+strings.Join(EntryKinds, ", ")),
-		checkText("the statement", c.Statement, 1, 262_144),
+		checkText("the statement", c.Statement, 1, MaxStatementLength),
 		require(isObject(c.Data), "data must be a mapping"),
 		require(isObject(c.Applicability) || c.Applicability == nil || string(c.Applicability) == "null", "applicability must be a mapping or null"),
 		require(max(nesting(c.Data), nesting(c.Applicability)) <= maxDataNesting, "data is nested too deeply"))
@@ -163,11 +161,11 @@ func (d *Directory) check() error {
 			return err
 		}
 	}
-	return cmp.Or(d.checkLine(), checkText("name", d.Name, 0, MaxNameLength))
+	return cmp.Or(d.checkLine(), checkText("name", d.Name, 0, maxNameLength))
 }
 
 func (m *Memory) check() error {
-	return cmp.Or(m.checkLine(), checkItem(m.Directory), checkText("title", m.Title, 1, MaxNameLength),
+	return cmp.Or(m.checkLine(), checkItem(m.Directory), checkText("title", m.Title, 1, maxNameLength),
 		checkText("markdown", m.Markdown, 0, MaxBytes), require(m.State == Enabled || m.State == Disabled, "unknown state"))
 }
 

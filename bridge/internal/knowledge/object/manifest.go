@@ -35,10 +35,10 @@ type PackFile struct {
 }
 
 var (
-	isPackID   = pattern(`[a-z][a-z0-9-]{1,40}`)
-	isVersion  = pattern(`\d+\.\d+\.\d+`)
-	isSpace    = pattern(`usr_[0-7][0-9a-hjkmnp-tv-z]{25}`)
-	isPackPath = pattern(`SKILL\.md|(skill|workflow|requirements|checks|slots\.schema|knowledge|capabilities|product|system|ledger)\.json` +
+	isPackID   = matching(`[a-z][a-z0-9-]{1,40}`)
+	isVersion  = matching(`\d+\.\d+\.\d+`)
+	isSpace    = matching(`usr_[0-7][0-9a-hjkmnp-tv-z]{25}`)
+	isPackPath = matching(`SKILL\.md|(skill|workflow|requirements|checks|slots\.schema|knowledge|capabilities|product|system|ledger)\.json` +
 		`|(policies|functions|samples|examples|tools|tables)(/\w([\w.-]*[\w-])?)+`)
 
 	requiredFiles = map[string][]string{

@@ -27,6 +27,9 @@ const (
 	MaxPageRows   = 500
 	MaxDepth      = 4096
 	MaxObjects    = 100_000 // reachable from one snapshot
+
+	MaxGrounds         = 100
+	MaxStatementLength = 262_144 // as Length counts
 )
 
 // The reference server's defaults, which no answer announces.

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/coffer-sync/coffer/internal/lazy"
 )
 
 // section is a heading with all that is under it. The root has no heading.
@@ -90,7 +92,7 @@ func (m *markdown) block(index int, headings []string) (string, error) {
 	return m.extract(found.blocks[index]), nil
 }
 
-var ordinalSuffix = pattern(`(?s)^(.*)\[(\d+)\]$`)
+var ordinalSuffix = lazy.Regexp(`(?s)^(.*)\[(\d+)\]$`)
 
 func (m *markdown) section(headings []string) (*section, error) {
 	current := m.root
@@ -127,7 +129,7 @@ func withoutClosingHashes(text string) string {
 	return text
 }
 
-var attributes = pattern(`^\{[#.-][^}]*\}$`)
+var attributes = lazy.Regexp(`^\{[#.-][^}]*\}$`)
 
 func withoutAttributes(text string) string {
 	text = strings.TrimRight(text, " \t")

@@ -1,21 +1,16 @@
 package verify
 
 import (
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/coffer-sync/coffer/internal/lazy"
 )
 
 // What one line of Markdown is, taken alone.
 
-// pattern compiles on first use, which keeps the program's start quick.
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
-
 // marked matches a line whose marker begins with one of some characters, which spares most lines the expression.
 func marked(first, expression string) func(line string) bool {
-	compiled := pattern(`^(?:` + expression + `)`)
+	compiled := lazy.Regexp(`^(?:` + expression + `)`)
 	return func(line string) bool { return beginsWith(line, first) && compiled().MatchString(marker(line)) }
 }
 
@@ -38,7 +33,7 @@ var (
 	isDeclaration    = marked("<", `<![A-Za-z]`)
 	isBlockTag       = marked("<", `(?i)</?(?:`+htmlBlockNames+`)(?:[ \t>]|/>|$)`)
 	isLoneTag        = marked("<", `(?:<[A-Za-z][A-Za-z0-9-]*(?:`+htmlAttribute+`)*[ \t]*/?>|</[A-Za-z][A-Za-z0-9-]*[ \t]*>)[ \t]*$`)
-	rawTextEnd       = pattern(`(?i)</(?:script|pre|style|textarea)>`)
+	rawTextEnd       = lazy.Regexp(`(?i)</(?:script|pre|style|textarea)>`)
 )
 
 func trimEnd(line string) string  { return strings.TrimRight(line, " \t") }
