@@ -46,16 +46,7 @@ const (
 
 // OpenClient prepares a vault's client. It makes no request.
 func OpenClient(ctx context.Context, vault *engine.Vault, now func() time.Time) (*Client, error) {
-	return client.Open(ctx, vault, now, sleep)
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return client.Open(ctx, vault, now)
 }
 
 // CheckURL refuses an address that Client.Connect would.

@@ -102,16 +102,6 @@ func syncBridge(c *call, client *bridge.Client) error {
 	return c.runBridge(func(opts bridge.RunOptions) (*bridge.Report, error) { return client.Sync(c.ctx, opts) })
 }
 
-func resolveOnBridge(c *call, client *bridge.Client) error {
-	path, err := c.vault.TreePath(c.args[0])
-	if err := cmp.Or(c.atMostOne("ours", "theirs", "head"), err); err != nil {
-		return err
-	}
-	return c.runBridge(func(opts bridge.RunOptions) (*bridge.Report, error) {
-		return client.Resolve(c.ctx, path, c.flags.String("head"), c.flags.Bool("theirs"), opts)
-	})
-}
-
 func setMemory(enabled bool) func(*call, *bridge.Client) error {
 	return func(c *call, client *bridge.Client) error {
 		path, err := c.vault.TreePath(c.args[0])

@@ -1,19 +1,15 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/coffer-sync/coffer/bridge"
 	"github.com/coffer-sync/coffer/engine"
 )
-
-const shortHead = 8
 
 // runBridge shows a run's progress and its report, and turns its state into the exit code.
 func (c *call) runBridge(start func(bridge.RunOptions) (*bridge.Report, error)) error {
@@ -109,59 +105,5 @@ func bridgeStatus(c *call, client *bridge.Client) error {
 		if c.printBridgeSummary(s.Summary, len(s.Conflicts)+len(s.Skipped)); s.State == bridge.Local {
 			c.item("next", "the server keeps no copy; to sync again: coffer bridge mode synced")
 		}
-	})
-}
-
-func bridgeConflicts(c *call, client *bridge.Client) error {
-	status, err := client.Status(c.ctx)
-	if err != nil {
-		return err
-	}
-	if len(c.args) > 0 {
-		return showVersions(c, client, status.Conflicts)
-	}
-	return c.show(map[string][]bridge.Conflict{"conflicts": status.Conflicts}, func() {
-		rows := [][]string{{"PATH", "VERSION", ""}}
-		for _, conflict := range status.Conflicts {
-			for _, head := range conflict.Heads {
-				rows = append(rows, []string{conflict.Path, head.ID[:shortHead], describeHead(conflict.Path, head)})
-			}
-		}
-		if c.tableOr(rows, "No conflicts."); len(rows) > 1 {
-			c.say("Compare them: coffer bridge conflicts PATH. Keep one: coffer bridge resolve PATH [--theirs | --head ID]")
-		}
-	})
-}
-
-func describeHead(path string, head bridge.Head) string {
-	whose := either(head.Local, "yours", "theirs")
-	switch {
-	case head.Path == "":
-		return whose + ", deleted"
-	case head.Path != path && !strings.HasSuffix(path, ".entry.md"):
-		return whose + ", at " + head.Path
-	}
-	return whose
-}
-
-func showVersions(c *call, client *bridge.Client, all []bridge.Conflict) error {
-	path, err := c.vault.TreePath(c.args[0])
-	if err != nil {
-		return err
-	}
-	versions, err := client.Versions(c.ctx, path)
-	if err != nil {
-		return err
-	}
-	return c.show(map[string][]bridge.Conflict{"conflicts": slices.DeleteFunc(all, func(other bridge.Conflict) bool { return other.Path != path })}, func() {
-		for _, version := range versions {
-			c.say("== %s (%s)", version.ID[:shortHead], describeHead(path, version.Head))
-			if utf8.Valid(version.Content) && !bytes.ContainsRune(version.Content, 0) {
-				c.block(bytes.ReplaceAll(version.Content, []byte("\r\n"), []byte("\n")))
-			} else {
-				c.say("%s that are not text", count(len(version.Content), "byte"))
-			}
-		}
-		c.say("== Keep yours, edited as you like: coffer bridge resolve %s. Keep another: add --theirs or --head ID", shellescape.Quote(path))
 	})
 }

@@ -98,8 +98,11 @@ func asJSON[T ~string](ids []T) string {
 	return string(encoded)
 }
 
+// putFunc stores an object in the cache.
+type putFunc func(object.Object) error
+
 // write stores the objects that work hands to put, in one transaction.
-func (c cache) write(ctx context.Context, work func(put func(object.Object) error) error) error {
+func (c cache) write(ctx context.Context, work func(put putFunc) error) error {
 	return sqlite.InTx(ctx, c.db, func(tx *sql.Tx) error {
 		describe, err := tx.PrepareContext(ctx, `INSERT OR IGNORE INTO objects VALUES (?, ?, ?, 1)`)
 		if err != nil {
@@ -128,6 +131,18 @@ func (c cache) parcels(ctx context.Context, condition string, args ...any) ([]wi
 
 func (c cache) parcelsOf(ctx context.Context, ids []object.ID) ([]wire.Parcel, error) {
 	return c.parcels(ctx, `id IN (SELECT value FROM json_each(?)) ORDER BY id`, asJSON(ids))
+}
+
+func (c cache) pagesOf(ctx context.Context, snapshot object.ID) ([]object.ID, error) {
+	parcels, err := c.parcelsOf(ctx, []object.ID{snapshot})
+	if err != nil || len(parcels) == 0 {
+		return nil, err
+	}
+	body, err := object.Parse(parcels[0].Canonical)
+	if snapshot, ok := body.(*object.Snapshot); ok {
+		return snapshot.Pages, err
+	}
+	return nil, err
 }
 
 // bytes returns the content of a bytes object.

@@ -68,7 +68,7 @@ func (c *Client) Connect(ctx context.Context, to Connection) error {
 	}
 	// An epoch is one account's, so the links hold at a new address too.
 	isNew := state.Epoch != conn.Epoch
-	if (isNew || to.URL != conn.URL || mapping.Widens(conn.Only, to.Only)) && state.Mode == wire.ModeHub {
+	if (isNew || to.URL != conn.URL || mapping.Only(to.Only).Exceeds(conn.Only)) && state.Mode == wire.ModeHub {
 		if err := to.Consent(Notice{URL: to.URL, NeverSynced: state.NeverSynced != nil && *state.NeverSynced}); err != nil {
 			return err
 		}
@@ -78,7 +78,7 @@ func (c *Client) Connect(ctx context.Context, to Connection) error {
 	}
 	conn.URL, conn.Only, conn.Joined = to.URL, to.Only, conn.Joined && slices.Equal(conn.Only, to.Only)
 	if !isNew {
-		return saveRecord(ctx, c.db, connectionRecord, conn)
+		return conn.save(ctx, c.db)
 	}
 	conn.ClientID = uuid.NewString()
 	if err := removeCache(c.cachePath()); err != nil {

@@ -12,69 +12,36 @@ import (
 // maxHistoryBytes bounds the revisions and snapshots, which a run holds in memory.
 const maxHistoryBytes = 512 << 20
 
-// account is the server's current snapshot, downloaded and checked.
-type account struct {
+// checkedSnapshot is the server's current snapshot, downloaded and checked.
+type checkedSnapshot struct {
 	graph *object.Graph
 	space object.Space
 	depth int
 }
 
-func (x *exchange) download(ctx context.Context) (a account, err error) {
-	var listed bool
-	if a.depth, listed, err = x.cache.depthOf(ctx, x.snapshot()); err != nil {
-		return a, err
+func (x *exchange) download(ctx context.Context) (s checkedSnapshot, err error) {
+	var isCached bool
+	if s.depth, isCached, err = x.cache.depthOf(ctx, x.snapshot()); err != nil {
+		return s, err
 	}
-	if !listed {
+	if !isCached {
 		if err := x.fetchHistory(ctx); err != nil {
-			return a, err
+			return s, err
 		}
 	}
-	if a.graph, err = x.cache.graph(ctx); err != nil {
-		return a, err
+	if s.graph, err = x.cache.graph(ctx); err != nil {
+		return s, err
 	}
-	if a.space, err = a.graph.Read(x.snapshot()); err != nil || listed {
-		return a, err
+	if s.space, err = s.graph.Read(x.snapshot()); err != nil || isCached {
+		return s, err
 	}
-	if a.depth, err = depthOf(a.graph, x.snapshot()); err != nil {
-		return a, err
+	if s.depth, err = measureDepth(s.graph, x.snapshot()); err != nil {
+		return s, err
 	}
-	if err := a.graph.CheckSpace(a.space); err != nil {
-		return a, err
+	if err := s.graph.CheckSpace(s.space); err != nil {
+		return s, err
 	}
-	return a, x.cache.accept(ctx, x.snapshot(), a.depth, nil)
-}
-
-// depthOf checks what a snapshot's pages lead to, and counts its levels as other clients do. The pages of
-// older snapshots are not here, and are taken to be as deep as one of new files.
-func depthOf(graph *object.Graph, id object.ID) (depth int, err error) {
-	snapshot, err := object.Get[*object.Snapshot](graph, id)
-	if err != nil {
-		return 0, err
-	}
-	for _, page := range snapshot.Pages {
-		below, err := graph.Check(page)
-		if err != nil {
-			return 0, err
-		}
-		depth = max(depth, below+1)
-	}
-	const pageRevisionAndBytes = 3
-	chain := 0
-	for level := []object.ID{id}; len(level) > 0; chain++ {
-		if chain > object.MaxDepth {
-			return 0, object.ErrTooLarge
-		}
-		var parents []object.ID
-		for _, id := range level {
-			if snapshot, err = object.Get[*object.Snapshot](graph, id); err != nil {
-				return 0, err
-			}
-			parents = append(parents, snapshot.Parents...)
-		}
-		slices.Sort(parents)
-		level = slices.Compact(parents)
-	}
-	return max(depth, chain+pageRevisionAndBytes), nil
+	return s, x.cache.accept(ctx, x.snapshot(), s.depth, nil)
 }
 
 // fetchHistory downloads every revision and snapshot, and the current pages.
@@ -98,18 +65,6 @@ func (x *exchange) fetchHistory(ctx context.Context) error {
 		return err
 	}
 	return x.fetch(ctx, pages, "receiving history")
-}
-
-func (c cache) pagesOf(ctx context.Context, snapshot object.ID) ([]object.ID, error) {
-	parcels, err := c.parcelsOf(ctx, []object.ID{snapshot})
-	if err != nil || len(parcels) == 0 {
-		return nil, err
-	}
-	body, err := object.Parse(parcels[0].Canonical)
-	if snapshot, ok := body.(*object.Snapshot); ok {
-		return snapshot.Pages, err
-	}
-	return nil, err
 }
 
 func sizeOf(descriptors []wire.Descriptor) (total int) {
@@ -154,10 +109,10 @@ func (x *exchange) fetch(ctx context.Context, ids []object.ID, step string) erro
 	done := 0
 	for _, batch := range x.batches(lacking) {
 		var transfer wire.Transfer
-		if err := x.post(ctx, wire.AskDownload, wire.Wanted{Epoch: x.conn.Epoch, Objects: idsOf(batch)}, &transfer); err != nil {
+		if err := x.server.Post(ctx, wire.AskDownload, x.session.SessionID, wire.Wanted{Epoch: x.conn.Epoch, Objects: idsOf(batch)}, &transfer); err != nil {
 			return err
 		}
-		if err := x.cache.write(ctx, func(put func(object.Object) error) error { return unpack(transfer, batch, put) }); err != nil {
+		if err := x.cache.write(ctx, func(put putFunc) error { return unpack(transfer, batch, put) }); err != nil {
 			return err
 		}
 		done += len(batch)
@@ -166,7 +121,7 @@ func (x *exchange) fetch(ctx context.Context, ids []object.ID, step string) erro
 	return nil
 }
 
-func unpack(transfer wire.Transfer, asked []wire.Descriptor, put func(object.Object) error) error {
+func unpack(transfer wire.Transfer, asked []wire.Descriptor, put putFunc) error {
 	for _, descriptor := range asked {
 		i := slices.IndexFunc(transfer.Objects, func(p wire.Parcel) bool { return p.ID == descriptor.ID })
 		if i < 0 {

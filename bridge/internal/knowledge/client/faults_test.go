@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -316,4 +317,15 @@ func TestTokenGoesOnlyWhereThePersonSaid(t *testing.T) {
 	mentions(t, a.Connect(a.ctx, Connection{URL: strings.Replace(other.URL, "127.0.0.1", "0.0.0.0", 1), Token: s.token}), "plain http")
 	mentions(t, CheckURL("http://localhost.invalid"), "plain http")
 	mentions(t, CheckURL("https://me:word@host.invalid"), "no password")
+}
+
+func TestDamagedCacheIsFetchedAgain(t *testing.T) {
+	a, b := newSite(t).pair(files{note: "base"})
+	// The first page and the versions of the schema stay whole, so the database still opens.
+	const pageBytes = 4096
+	content := must(os.ReadFile(a.cachePath()))
+	clear(content[2*pageBytes:])
+	check(os.WriteFile(a.cachePath(), content, 0o600))
+	a.write(note, "edited")
+	carry(a, b)
 }

@@ -17,6 +17,7 @@ import (
 )
 
 func TestRealNotesArriveExactly(t *testing.T) {
+	skipIfShort(t)
 	archive := must(os.Open(testenv.Shared(t, "corpus/notes.tar.gz")))
 	defer archive.Close()
 	s, notes, members := newSite(t), files{}, tar.NewReader(must(gzip.NewReader(archive)))
@@ -134,6 +135,7 @@ func TestMemoriesAreEnabledUpToTheServersCap(t *testing.T) {
 }
 
 func TestBytesArriveExactly(t *testing.T) {
+	skipIfShort(t)
 	a, _ := newSite(t).pair(files{
 		"knowledge/empty": "", "memory/empty.md": "", "memory/latin.md": "caf\xe9\r\n", "knowledge/bom.md": "\ufeffa\r\n",
 		"knowledge/large.bin": strings.Repeat("\x00\xff", object.MaxChunkBytes/2) + "tail",
@@ -202,6 +204,7 @@ func TestOnlyNarrowsBothWays(t *testing.T) {
 }
 
 func TestItemCapIsCheckedBeforeUploading(t *testing.T) {
+	skipIfShort(t)
 	s := newSite(t)
 	a := s.machine()
 	a.write("knowledge/kept", "kept")

@@ -84,9 +84,7 @@ func stories() (all []story) {
 
 // In a schedule, 1 and 2 are the changes on machine a; a and b are git's runs, and A and B the bridge's.
 func TestGitAndBridgeAgreeInAnyOrder(t *testing.T) {
-	if testing.Short() {
-		t.Skip("too slow for -short")
-	}
+	skipIfShort(t)
 	schedules := []string{"1A2aBA", "1A2BAB", "1aBA2abAB"}
 	if *everyOrder {
 		schedules = nil

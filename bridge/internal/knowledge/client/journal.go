@@ -7,7 +7,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"time"
 
 	"github.com/oklog/ulid/v2"
 
@@ -132,12 +131,11 @@ func (o *operation) check(answer outcome) error {
 
 // settle records an outcome. The operation stays in the journal for as long as it may yet prove to be done.
 func (v *visit) settle(ctx context.Context, op *operation, answer outcome, failure error) error {
-	refusal, refused := errors.AsType[*wire.Refusal](failure)
 	switch {
-	case refused && refusal.Confirmation != nil && op.route() == wire.ChangeMode:
-		op.Confirmation = refusal.Confirmation
+	case confirmationOf(failure) != nil && op.route() == wire.ChangeMode:
+		op.Confirmation = confirmationOf(failure)
 		return errors.Join(failure, saveRecord(ctx, v.db, journalRecord, op))
-	case refused && !remote.IsPassing(failure) && refusal.Status != http.StatusUnauthorized:
+	case isFinalRefusal(failure):
 		return errors.Join(failure, clearJournal(ctx, v.db))
 	case failure != nil, op.route() == wire.SendUpload: // another operation always follows an upload, and takes its place
 		return failure
@@ -147,8 +145,8 @@ func (v *visit) settle(ctx context.Context, op *operation, answer outcome, failu
 		case wire.ChangeMode:
 			return v.conn.startOver(ctx, tx, answer.State.Epoch)
 		case wire.SendCommit:
-			v.conn.Snapshot, v.conn.StateVersion, v.conn.CommittedAt = op.Snapshot, answer.State.StateVersion, new(v.now().UTC().Truncate(time.Second))
-			if err := errors.Join(saveLinks(ctx, tx, op.Links), saveRecord(ctx, tx, connectionRecord, v.conn)); err != nil {
+			v.conn.Snapshot, v.conn.StateVersion, v.conn.CommittedAt = op.Snapshot, answer.State.StateVersion, new(v.timestamp())
+			if err := errors.Join(saveLinks(ctx, tx, op.Links), v.conn.save(ctx, tx)); err != nil {
 				return err
 			}
 		}
@@ -163,12 +161,12 @@ func (v *visit) recoverJournal(ctx context.Context) error {
 		return err
 	}
 	_, err := v.complete(ctx, &op, true)
-	switch status := remote.StatusOf(err); {
-	case errors.Is(err, remote.ErrAnswer), status == http.StatusInternalServerError:
+	switch {
+	case errors.Is(err, remote.ErrAnswer), remote.StatusOf(err) == http.StatusInternalServerError:
 		// It may be the same for ever. The next run finds out from the objects what the server has.
 		return errors.Join(err, clearJournal(ctx, v.db))
-	case status == 0, status == http.StatusUnauthorized, remote.IsPassing(err), wire.CodeOf(err) == wire.ConfirmationRequired:
-		return err
+	case isFinalRefusal(err) && wire.CodeOf(err) != wire.ConfirmationRequired:
+		return nil
 	}
-	return nil // it was refused, so it changed nothing
+	return err
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/mapping"
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
 	"github.com/coffer-sync/coffer/engine"
+	"github.com/coffer-sync/coffer/internal/names"
 	"github.com/coffer-sync/coffer/internal/testenv"
 )
 
@@ -34,7 +35,8 @@ func agree(Notice) error { return nil }
 func (s *site) unconnected() *machine {
 	ctx, home := context.Background(), must(os.MkdirTemp(s.dir, "home"))
 	vault := must(engine.Open(ctx, engine.Options{Dir: filepath.Join(home, "vault"), Home: home, Env: testenv.Env(home), Now: s.now}))
-	m := &machine{must(Open(ctx, vault, s.now, s.sleep)), s, ctx}
+	m := &machine{must(Open(ctx, vault, s.now)), s, ctx}
+	m.Client.sleep = s.sleep
 	s.t.Cleanup(func() {
 		m.Close()
 		vault.Close()
@@ -90,7 +92,7 @@ func (m *machine) move(from, to string) {
 
 func (m *machine) files() files {
 	all, vault := files{}, os.DirFS(m.vault.Dir())
-	for _, tree := range []string{"knowledge", "memory", "skills"} {
+	for _, tree := range names.Trees() {
 		check(fs.WalkDir(vault, tree, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.Type().IsRegular() {
 				all[path] = string(must(fs.ReadFile(vault, path)))
@@ -155,7 +157,7 @@ func skippedPaths(report *Report) (paths []string) {
 }
 
 // visitServer calls work with what the server has now, and leaves the machine's links alone.
-func (m *machine) visitServer(work func(*exchange, account)) {
+func (m *machine) visitServer(work func(*exchange, checkedSnapshot)) {
 	check(m.withVisit(m.ctx, nil, func(v *visit) error {
 		check(v.dial(m.ctx))
 		x := &exchange{visit: v, state: must(readState(m.ctx, v.server))}
@@ -166,7 +168,7 @@ func (m *machine) visitServer(work func(*exchange, account)) {
 
 // heads returns the heads of the server's items, other than deletions.
 func (m *machine) heads() (heads []object.Revision) {
-	m.visitServer(func(_ *exchange, a account) {
+	m.visitServer(func(_ *exchange, a checkedSnapshot) {
 		for _, row := range a.space.Rows() {
 			for _, id := range row.Heads {
 				heads = append(heads, must(object.Get[object.Revision](a.graph, id)))
@@ -198,9 +200,9 @@ func (m *machine) items() map[string]object.ItemID {
 
 // publish commits objects as another program would. Each revision becomes a head of its item.
 func (m *machine) publish(bodies ...object.Body) {
-	m.visitServer(func(x *exchange, a account) {
+	m.visitServer(func(x *exchange, a checkedSnapshot) {
 		var next candidate
-		check(x.cache.write(m.ctx, func(put func(object.Object) error) (err error) {
+		check(x.cache.write(m.ctx, func(put putFunc) (err error) {
 			var outgoing mapping.Outgoing
 			for _, body := range bodies {
 				made := must(object.Encode(body))

@@ -17,56 +17,67 @@ const maxRaces = 3
 
 // merge plans, and writes what has come in.
 func (r *round) merge(ctx context.Context) error {
-	return r.vault.WithFiles(ctx, engine.FilesOptions{ConfirmDeletes: r.ConfirmDeletes}, func(files *engine.Files) error {
+	return r.vault.WithFiles(ctx, engine.FilesOptions{ConfirmDeletes: r.opts.ConfirmDeletes}, func(files *engine.Files) error {
 		r.progress("comparing", 0, 0)
-		if err := r.cache.write(ctx, func(put func(object.Object) error) error { return r.makePlan(ctx, files, put) }); err != nil {
+		if err := r.cache.write(ctx, func(put putFunc) error { return r.makePlan(ctx, files, put) }); err != nil {
 			return err
 		}
-		if err := r.record(ctx); err != nil {
+		if err := r.recordPlan(ctx); err != nil {
 			return err
 		}
-		r.Conflicts, r.HeldTrees, r.Skipped = r.plan.Conflicts, files.Held(), r.plan.Skipped
+		r.report.Conflicts, r.report.HeldTrees, r.report.Skipped = r.plan.Conflicts, files.Held(), r.plan.Skipped
 		for _, skip := range files.Skipped() {
 			if skipped := engine.Skipped(skip); !skipped.Ignored() {
-				r.Skipped = append(r.Skipped, skipped)
+				r.report.Skipped = append(r.report.Skipped, skipped)
 			}
 		}
-		for _, outgoing := range r.plan.Outgoing {
-			file, _ := files.Find(outgoing.Path)
-			r.versions[outgoing.Path] = file.Version
-		}
-		return r.write(ctx, files)
+		return r.writeIncoming(ctx, files)
 	})
 }
 
-func (r *round) makePlan(ctx context.Context, files *engine.Files, put func(object.Object) error) (err error) {
-	in := r.input
-	in.Files, in.Joining, in.Order, in.MaxObjectBytes, in.Stage = files, !r.conn.Joined, r.order, r.x.maxObjectBytes(), put
-	in.EachVersionSince = func(path, version string, visit func([]byte)) error {
-		return r.vault.EachVersionSince(ctx, path, version, object.MaxSourceBytes, visit)
-	}
-	in.WithInterims = func(look func([]engine.InterimVersion)) error {
-		return r.vault.WithInterimVersions(ctx, r.conn.GitMark, look)
-	}
-	in.Withheld = r.suspects.deferred()
-	for path, refused := range r.conn.Refused {
-		if file, _ := files.Find(path); file.Version == refused.Version {
-			in.Withheld[path] = refused.Reason
-		} else {
-			delete(r.conn.Refused, path)
-		}
-	}
-	if _, deferred := r.suspects.deferred()[in.Order.Path]; deferred {
-		in.Order = mapping.Order{}
-	}
-	if r.plan, err = mapping.Make(in); err != nil || len(r.plan.Outgoing) == 0 {
+func (r *round) makePlan(ctx context.Context, files *engine.Files, put putFunc) (err error) {
+	r.plan, err = mapping.Make(mapping.Input{
+		Account:        r.account,
+		Files:          files,
+		Git:            gitPast{ctx: ctx, vault: r.vault, mark: r.conn.GitMark, joining: !r.conn.Joined},
+		Joining:        !r.conn.Joined,
+		Refused:        r.stillRefused(files),
+		Postponed:      r.suspects.postponed(),
+		Order:          r.opts.order,
+		MaxObjectBytes: r.exchange.maxObjectBytes(),
+		Stage:          put,
+	})
+	if err != nil || len(r.plan.Outgoing) == 0 {
 		return err
 	}
-	r.candidate, err = r.x.stageCandidate(r.plan, in.Graph, put)
+	for _, outgoing := range r.plan.Outgoing {
+		file, _ := files.Find(outgoing.Path)
+		r.versions[outgoing.Path] = file.Version
+	}
+	r.candidate, err = r.exchange.stageCandidate(r.plan, r.account.Graph, put)
 	return err
 }
 
-func (r *round) write(ctx context.Context, files *engine.Files) error {
+// recordPlan saves what the plan has found to hold already, and forgets the items that the server has lost.
+func (r *round) recordPlan(ctx context.Context) (err error) {
+	if r.conn.GitMark, err = r.vault.GitMark(ctx); err != nil {
+		return err
+	}
+	r.conn.Snapshot, r.conn.StateVersion = r.snapshot, r.exchange.state.StateVersion
+	r.conn.Joined = r.conn.Joined || len(r.plan.Outgoing) == 0
+	var lost []object.ItemID
+	for item := range r.account.Links {
+		if _, listed := r.account.Remote[item]; !listed {
+			lost = append(lost, item)
+		}
+	}
+	r.learn(r.plan.Agreed)
+	return sqlite.InTx(ctx, r.db, func(tx *sql.Tx) error {
+		return errors.Join(dropLinks(ctx, tx, lost), saveLinks(ctx, tx, r.plan.Agreed), r.conn.save(ctx, tx))
+	})
+}
+
+func (r *round) writeIncoming(ctx context.Context, files *engine.Files) error {
 	if len(r.plan.Incoming) == 0 {
 		return nil
 	}
@@ -80,53 +91,43 @@ func (r *round) write(ctx context.Context, files *engine.Files) error {
 		return err
 	}
 	var links []mapping.Link
-	var unwritable error
-	var raced bool
 	for _, incoming := range r.plan.Incoming {
-		switch failure := failed[incoming.Path]; {
-		case failure == nil:
+		if failed[incoming.Path] != nil {
+			continue
+		}
+		if incoming.Change.Change != engine.Deleted {
 			written, _ := files.Find(incoming.Path)
-			if incoming.Change.Change != engine.Deleted {
-				incoming.Link.Version = written.Version
-			}
-			links, r.Received = append(links, incoming.Link), append(r.Received, incoming.Change)
-			r.again = r.again || r.plan.Blocked
-		case errors.Is(failure, engine.ErrFileChanged) && r.races < maxRaces:
-			raced, r.again = true, true
-		default:
-			if r.Skipped = append(r.Skipped, engine.Skipped{Path: incoming.Path, Reason: failure.Error()}); fault.Is(failure, fault.WriteFailed) {
-				unwritable = failure
-			}
+			incoming.Link.Version = written.Version
+		}
+		links, r.report.Received = append(links, incoming.Link), append(r.report.Received, incoming.Change)
+	}
+	r.again = r.again || len(links) > 0 && r.plan.AgainAfterWrites
+	r.learn(links)
+	ctx = context.WithoutCancel(ctx) // what was written must be accounted for
+	return errors.Join(sqlite.InTx(ctx, r.db, func(tx *sql.Tx) error { return saveLinks(ctx, tx, links) }), r.noteUnwritten(failed))
+}
+
+// noteUnwritten skips the files that could not be written, or tries them again. Only a disk that takes nothing is an error.
+func (r *round) noteUnwritten(failed map[string]error) (unwritable error) {
+	raced := false
+	for path, failure := range failed {
+		if errors.Is(failure, engine.ErrFileChanged) && r.races < maxRaces {
+			raced = true
+			continue
+		}
+		r.report.Skipped = append(r.report.Skipped, engine.Skipped{Path: path, Reason: failure.Error()})
+		if fault.Is(failure, fault.WriteFailed) {
+			unwritable = failure
 		}
 	}
 	if raced {
-		r.races++
+		r.races, r.again = r.races+1, true
 	}
-	r.learn(links)
-	ctx = context.WithoutCancel(ctx) // what was written must be accounted for
-	return errors.Join(sqlite.InTx(ctx, r.db, func(tx *sql.Tx) error { return saveLinks(ctx, tx, links) }), unwritable)
-}
-
-// record saves what the plan has found to hold already, and forgets the items that the server has lost.
-func (r *round) record(ctx context.Context) (err error) {
-	if r.conn.GitMark, err = r.vault.GitMark(ctx); err != nil {
-		return err
-	}
-	r.conn.Snapshot, r.conn.StateVersion, r.conn.Joined = r.x.snapshot(), r.x.state.StateVersion, r.conn.Joined || len(r.plan.Outgoing) == 0
-	var lost []object.ItemID
-	for item := range r.input.Links {
-		if _, listed := r.input.Remote[item]; !listed {
-			lost = append(lost, item)
-		}
-	}
-	r.learn(r.plan.Agreed)
-	return sqlite.InTx(ctx, r.db, func(tx *sql.Tx) error {
-		return errors.Join(dropLinks(ctx, tx, lost), saveLinks(ctx, tx, r.plan.Agreed), saveRecord(ctx, tx, connectionRecord, r.conn))
-	})
+	return unwritable
 }
 
 func (r *round) learn(links []mapping.Link) {
 	for _, link := range links {
-		r.input.Links[link.Item] = link
+		r.account.Links[link.Item] = link
 	}
 }

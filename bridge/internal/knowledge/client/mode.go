@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"time"
 
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/mapping"
@@ -25,37 +24,52 @@ type Impact struct {
 
 // GoLocal has the server purge its copy. A run first fetches what is only there, and then consent is asked.
 func (c *Client) GoLocal(ctx context.Context, consent func(Impact) error, opts RunOptions) (report *Report, err error) {
+	opts.receiveOnly = true
 	err = c.withVisit(ctx, opts.Progress, func(v *visit) error {
-		opts.receiveOnly = true
-		if report, err = v.run(ctx, opts, v.dial(ctx)); err != nil || report.State != Clean && report.State != Conflicted {
-			return err
-		}
-		if len(report.HeldTrees) > 0 {
-			return fault.New(fault.Conflict, "%s/ is held, so the server may have its only copy", report.HeldTrees[0]).WithHint("see what to do: coffer bridge status")
-		}
-		impact := Impact{Conflicts: report.Conflicts, Skipped: report.Skipped, Only: v.conn.Only}
-		if err := (&exchange{visit: v}).post(ctx, wire.CheckMode, wire.ModeCheck{Mode: wire.ModeLocal}, &impact.ModeImpact); err != nil {
-			return err
-		}
-		if !impact.Check.Valid() {
-			return remote.Broken("its impact has no check")
-		} else if impact.ExpectedState != v.conn.StateVersion {
-			return errChangedMeanwhile()
-		}
-		if err := consent(impact); err != nil {
-			return err
-		}
-		err := v.changeMode(ctx, wire.ModeChange{Operation: newKey(v.conn.Epoch), Mode: wire.ModeLocal, ExpectedState: impact.ExpectedState, Check: &impact.Check, ConfirmPurge: true})
-		if wire.CodeOf(err) == wire.VersionConflict {
-			return errChangedMeanwhile()
-		}
-		received := report.Received
-		if report, err = v.run(ctx, opts, err); err == nil {
-			report.Received = received
-		}
+		report, err = v.goLocal(ctx, consent, opts)
 		return err
 	})
 	return report, err
+}
+
+func (v *visit) goLocal(ctx context.Context, consent func(Impact) error, opts RunOptions) (*Report, error) {
+	fetched, err := v.run(ctx, opts, v.dial(ctx))
+	if err != nil || fetched.State != Clean && fetched.State != Conflicted {
+		return fetched, err
+	}
+	impact, err := v.impactOfPurge(ctx, fetched.Summary)
+	if err != nil {
+		return nil, err
+	}
+	if err := consent(impact); err != nil {
+		return nil, err
+	}
+	err = v.changeMode(ctx, wire.ModeChange{Operation: newKey(v.conn.Epoch), Mode: wire.ModeLocal, ExpectedState: impact.ExpectedState, Check: &impact.Check, ConfirmPurge: true})
+	if wire.CodeOf(err) == wire.VersionConflict {
+		return nil, errChangedMeanwhile()
+	}
+	report, err := v.run(ctx, opts, err)
+	if err != nil {
+		return nil, err
+	}
+	report.Received = fetched.Received
+	return report, nil
+}
+
+func (v *visit) impactOfPurge(ctx context.Context, fetched Summary) (Impact, error) {
+	impact := Impact{Conflicts: fetched.Conflicts, Skipped: fetched.Skipped, Only: v.conn.Only}
+	if len(fetched.HeldTrees) > 0 {
+		return impact, fault.New(fault.Conflict, "%s/ is held, so the server may have its only copy", fetched.HeldTrees[0]).WithHint("see what to do: coffer bridge status")
+	}
+	switch err := v.server.Post(ctx, wire.CheckMode, "", wire.ModeCheck{Mode: wire.ModeLocal}, &impact.ModeImpact); {
+	case err != nil:
+		return impact, err
+	case !impact.Check.Valid():
+		return impact, remote.Broken("its impact has no check")
+	case impact.ExpectedState != v.conn.StateVersion:
+		return impact, errChangedMeanwhile()
+	}
+	return impact, nil
 }
 
 func errChangedMeanwhile() error {
@@ -87,7 +101,7 @@ func (c *Client) GoSynced(ctx context.Context, opts RunOptions) (report *Report,
 
 func (v *visit) resume(ctx context.Context) error {
 	err := v.recoverJournal(ctx)
-	if refusal, ok := errors.AsType[*wire.Refusal](err); ok && refusal.Confirmation != nil {
+	if confirmationOf(err) != nil {
 		err = clearJournal(ctx, v.db) // the person has changed their mind
 	}
 	if err != nil {

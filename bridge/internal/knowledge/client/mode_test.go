@@ -129,6 +129,7 @@ func TestAutomaticRunsCommitHourlyAndReceiveAtOnce(t *testing.T) {
 }
 
 func TestAutomaticCommitsStopBeforeTheHistoryIsTooDeep(t *testing.T) {
+	skipIfShort(t)
 	s := newSite(t)
 	a, _ := s.pair(files{note: "base"})
 	deepen := func(levels int) {

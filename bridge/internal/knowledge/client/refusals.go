@@ -2,21 +2,32 @@ package client
 
 import (
 	"maps"
-	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
-	"github.com/coffer-sync/coffer/bridge/internal/knowledge/remote"
+	"github.com/coffer-sync/coffer/engine"
 )
 
-func isUnauthorized(err error) bool { return remote.StatusOf(err) == http.StatusUnauthorized }
+// stillRefused gives the reasons for what the server would not take, and forgets those whose files have changed since.
+func (r *round) stillRefused(files *engine.Files) map[string]string {
+	reasons := map[string]string{}
+	for path, refused := range r.conn.Refused {
+		if file, _ := files.Find(path); file.Version == refused.Version {
+			reasons[path] = refused.Reason
+		} else {
+			delete(r.conn.Refused, path)
+		}
+	}
+	return reasons
+}
+
+func (r *round) refuse(path string, cause error) {
+	r.conn.Refused[path] = refusal{Version: r.versions[path], Reason: "the server refused it: " + cause.Error()}
+	r.again = true
+}
 
 // withhold names the files of the objects that an upload has refused, so that the next round goes without them.
-func (r *round) withhold(refused map[object.ID]error, err error) error {
-	if err != nil {
-		return err
-	}
+func (r *round) withhold(refused map[object.ID]error) error {
 	before := len(r.conn.Refused)
 	for _, outgoing := range r.plan.Outgoing {
 		if i := slices.IndexFunc(outgoing.Objects, func(id object.ID) bool { return refused[id] != nil }); i >= 0 {
@@ -29,47 +40,46 @@ func (r *round) withhold(refused map[object.ID]error, err error) error {
 	return nil
 }
 
-func (r *round) refuse(path string, cause error) {
-	r.conn.Refused[path], r.again = refusal{Version: r.versions[path], Reason: "the server refused it: " + cause.Error()}, true
-}
-
 // narrowDown answers a commit that was refused for one of its changes, by trying half of them.
 func (r *round) narrowDown(cause error) error {
 	var paths []string
 	for _, outgoing := range r.plan.Outgoing {
-		if !strings.HasSuffix(outgoing.Path, "/") && !slices.Contains(paths[max(len(paths)-1, 0):], outgoing.Path) {
+		if !outgoing.IsFolder() {
 			paths = append(paths, outgoing.Path)
 		}
 	}
-	switch r.commitErr = cause; len(paths) {
+	paths, r.suspects.cause = slices.Compact(paths), cause
+	switch len(paths) {
 	case 0:
 		return cause
 	case 1:
 		r.refuse(paths[0], cause)
-		r.suspects = nil
+		r.suspects.groups = nil
 	default:
-		r.suspects, r.again = append(r.suspects, paths[len(paths)/2:]), true
+		r.suspects.groups, r.again = append(r.suspects.groups, paths[len(paths)/2:]), true
 	}
 	return nil
 }
 
-// suspects are groups of changes that are put off, the last one the least long.
-type suspects [][]string
+// suspects are the changes that are put off, to find the one for which the server refuses a commit.
+type suspects struct {
+	groups [][]string // the last goes first
+	cause  error      // the server's last such refusal
+}
 
-// deferred returns the paths with an empty reason, which the plan does not report.
-func (s suspects) deferred() map[string]string {
-	paths := map[string]string{}
-	for _, path := range slices.Concat(s...) {
-		paths[path] = ""
+func (s *suspects) postponed() map[string]bool {
+	paths := map[string]bool{}
+	for _, path := range slices.Concat(s.groups...) {
+		paths[path] = true
 	}
 	return paths
 }
 
-// acquit lets the next group go, and reports whether there was one.
-func (s *suspects) acquit() bool {
-	if len(*s) == 0 {
+// releaseNext lets a group go, and reports whether there was one.
+func (s *suspects) releaseNext() bool {
+	if len(s.groups) == 0 {
 		return false
 	}
-	*s = (*s)[:len(*s)-1]
+	s.groups = s.groups[:len(s.groups)-1]
 	return true
 }

@@ -3,28 +3,17 @@ package client
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/mapping"
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/wire"
-	"github.com/coffer-sync/coffer/engine"
 	"github.com/coffer-sync/coffer/internal/fault"
 )
 
-// Every snapshot makes the history one level deeper for good, and other clients stop at 512.
 const (
-	warningDepth       = 400
-	automaticDepth     = 480
-	automaticCommitGap = time.Hour
-)
-
-const (
-	// maxSetbacks bounds the rounds that begin again after a lost race or an expired session.
+	// maxSetbacks bounds the rounds that begin again after a lost race, an expired session or a damaged cache.
 	maxSetbacks = 8
 	raceJitter  = 100 * time.Millisecond
 	// maxRounds leaves room to find some files that the server refuses without naming them.
@@ -37,33 +26,20 @@ type RunOptions struct {
 	ConfirmDeletes bool
 	Progress       Progress
 
-	order mapping.Order
-	// automatic commits at most hourly. peek does no more than ask whether the server has moved.
-	automatic, peek bool
-	receiveOnly     bool
+	order       mapping.Order
+	automatic   bool // commit at most hourly
+	onlyIfNews  bool // do nothing unless the server has moved
+	receiveOnly bool
 }
 
-// Report is what a run did. Its lists are never nil.
-type Report struct {
-	Summary
-	Sent     []engine.Change `json:"sent"`
-	Received []engine.Change `json:"received"`
-	// Snapshots counts the commits that the run made.
-	Snapshots int `json:"snapshots"`
-	// Err is why the state is error or waiting.
-	Err *engine.Error `json:"-"`
-}
-
+// run is the rounds that one command needs to bring both sides together.
 type run struct {
 	*visit
-	RunOptions
-	Report
-	// suspects are the changes among which is one that made a commit fail.
-	suspects  suspects
-	commitErr error
-	metGit    bool
-	races     int
-	keep      []object.ID // what the cache still needs
+	opts     RunOptions
+	report   Report
+	suspects suspects
+	metGit   bool
+	races    int // rounds in which a file changed while it was being replaced
 }
 
 // Sync does one run. An error means that none began; how one ended is in the Report.
@@ -83,15 +59,16 @@ func (c *Client) Resolve(ctx context.Context, path, head string, theirs bool, op
 
 // EnableMemory is a run that sets whether the account's agents load a memory.
 func (c *Client) EnableMemory(ctx context.Context, path string, enabled bool, opts RunOptions) (*Report, error) {
-	if opts.order = (mapping.Order{Path: path, State: object.Disabled}); enabled {
+	opts.order = mapping.Order{Path: path, State: object.Disabled}
+	if enabled {
 		opts.order.State = object.Enabled
 	}
 	return c.Sync(ctx, opts)
 }
 
-// run does the rounds, unless failure says that it cannot, and records how it ended.
+// run does the rounds, unless what had to come first has failed, and records how it ended.
 func (v *visit) run(ctx context.Context, opts RunOptions, failure error) (*Report, error) {
-	r := &run{visit: v, RunOptions: opts, Report: Report{Summary: v.conn.Last}}
+	r := &run{visit: v, opts: opts, report: Report{Summary: v.conn.Last}}
 	// A person's run offers everything again, unless it takes up a search for what is refused.
 	if !opts.automatic && !v.conn.Sifting || v.conn.Refused == nil {
 		v.conn.Refused = map[string]refusal{}
@@ -100,54 +77,43 @@ func (v *visit) run(ctx context.Context, opts RunOptions, failure error) (*Repor
 	if failure == nil {
 		failure = r.rounds(ctx)
 	}
-	if ctx.Err() != nil {
+	switch order, isOrderError := errors.AsType[mapping.OrderError](failure); {
+	case ctx.Err() != nil:
 		return nil, ctx.Err()
-	}
-	if order, wrong := errors.AsType[mapping.OrderError](failure); wrong {
+	case isOrderError:
 		return nil, order.Unwrap()
+	case errors.Is(failure, errNoNews):
+		return &r.report, nil
 	}
-	if errors.Is(failure, errNoNews) {
-		return &r.Report, nil
+	if confirmation := confirmationOf(failure); confirmation != nil {
+		failure = awaitConfirmation(confirmation)
 	}
-	r.conclude(failure)
-	v.conn.Last = r.Summary
-	return &r.Report, v.save(ctx)
+	r.report.conclude(explain(v.conn.URL, failure), v.timestamp())
+	v.conn.Last = r.report.Summary
+	return &r.report, v.conn.save(ctx, v.db)
 }
-
-var errNoNews = errors.New("the server has not moved")
 
 func (r *run) rounds(ctx context.Context) error {
 	if err := r.recoverJournal(ctx); err != nil {
 		return err
 	}
-	for round, setbacks := 1, 0; round <= maxRounds; round++ {
+	setbacks := 0
+	for range maxRounds {
 		again, err := r.round(ctx)
-		switch {
-		case isSetback(err) && setbacks < maxSetbacks:
+		if err != nil && setbacks < maxSetbacks && (isSetback(err) || r.renewCache(ctx, err)) {
 			setbacks++
-			if err := r.sleep(ctx, rand.N(time.Duration(setbacks)*raceJitter)); err != nil {
-				return err
-			}
-		case err != nil:
+			again, err = true, r.sleep(ctx, rand.N(time.Duration(setbacks)*raceJitter))
+		}
+		if err != nil || !again {
 			return err
-		case !again:
-			return r.cache.prune(ctx, r.keep)
 		}
 	}
-	if r.commitErr == nil {
+	if r.suspects.cause == nil {
 		return fault.New(fault.BridgeFailed, "the run did not come to an end in %d rounds", maxRounds).WithHint("nothing is lost; go on with: coffer bridge sync")
 	}
 	r.conn.Sifting = true
-	return fault.New(fault.BridgeFailed, "the server refuses many files without naming them: %w", r.commitErr).WithHint("run it again to find more of them: coffer bridge sync")
+	return fault.New(fault.BridgeFailed, "the server refuses many files without naming them: %w", r.suspects.cause).WithHint("run it again to find more of them: coffer bridge sync")
 }
-
-// isSetback reports whether a fresh look at the server will either mend a failure or explain it.
-func isSetback(err error) bool {
-	codes := []wire.Code{wire.VersionConflict, wire.SessionExpired, wire.EpochChanged, wire.ModeIsLocal, wire.ObjectMissing, wire.Unavailable}
-	return errors.Is(err, errOvertaken) || slices.Contains(codes, wire.CodeOf(err)) && !isUnauthorized(err)
-}
-
-var errLocal = errors.New("the account keeps nothing on the server")
 
 func (r *run) checkAccount(state wire.State) error {
 	switch {
@@ -156,45 +122,8 @@ func (r *run) checkAccount(state wire.State) error {
 	case state.Epoch != r.conn.Epoch:
 		return fault.New(fault.BridgeWaiting, "the account has been reset on the server, so nothing is sent or received").
 			WithHint("to upload this vault again: coffer bridge mode synced")
-	case r.peek && state.StateVersion == r.conn.StateVersion && r.conn.Last.LastError == nil:
+	case r.opts.onlyIfNews && state.StateVersion == r.conn.StateVersion && r.conn.Last.LastError == nil:
 		return errNoNews
 	}
 	return nil
-}
-
-func (r *run) conclude(failure error) {
-	r.State, r.LastError, r.Hint = Clean, nil, nil
-	if refusal, ok := errors.AsType[*wire.Refusal](failure); ok && refusal.Confirmation != nil {
-		failure = awaitConfirmation(refusal.Confirmation)
-	}
-	switch {
-	case errors.Is(failure, errLocal):
-		r.Summary = Summary{State: Local, LastSyncAt: r.LastSyncAt}
-	case failure != nil:
-		r.Err = fault.From(explain(r.conn.URL, failure))
-		if r.State, r.LastError, r.Hint = Failed, &r.Err.Message, &r.Err.Hint; r.Err.Code == fault.BridgeWaiting {
-			r.State = Waiting
-		}
-	case len(r.Conflicts)+len(r.HeldTrees) > 0:
-		r.State = Conflicted
-		fallthrough
-	default:
-		r.LastSyncAt = new(r.now().UTC().Truncate(time.Second))
-	}
-	slices.SortStableFunc(r.Skipped, func(a, b engine.Skipped) int { return strings.Compare(a.Path, b.Path) })
-	r.Summary, r.Sent, r.Received = r.withLists(), listOf(r.Sent), listOf(r.Received)
-}
-
-// mayCommit keeps automatic runs from spending the history's depth.
-func (r *run) mayCommit() bool {
-	recent := r.conn.CommittedAt != nil && r.now().Sub(*r.conn.CommittedAt).Abs() < automaticCommitGap
-	return !r.receiveOnly && (!r.automatic || r.Depth < automaticDepth && (!recent || r.Snapshots > 0))
-}
-
-func depthWarning(depth int) []string {
-	if depth < warningDepth {
-		return nil
-	}
-	return []string{fmt.Sprintf("the account's history is %d levels deep; automatic commits stop at %d, and other clients at 512. "+
-		"Start it afresh: `coffer bridge mode local`, then `coffer bridge mode synced`", depth, automaticDepth)}
 }

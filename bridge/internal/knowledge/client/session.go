@@ -2,8 +2,6 @@ package client
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/remote"
@@ -12,9 +10,6 @@ import (
 
 // clientName says nothing about the machine, and never changes: a server refuses a new name for an old client.
 const clientName = "coffer"
-
-// errOvertaken ends a round that must begin again from the server's new state.
-var errOvertaken = errors.New("another client changed the account meanwhile")
 
 // exchange is one round's view of the server. It opens a session only if there is something to transfer.
 type exchange struct {
@@ -25,27 +20,16 @@ type exchange struct {
 
 func (x *exchange) snapshot() object.ID { return wire.OrEmpty(x.state.Snapshot) }
 
-func (x *exchange) post(ctx context.Context, route wire.Route, body, answer any) (err error) {
-	request := remote.Request{Route: route}
-	if x.session != nil {
-		request.ID = x.session.SessionID
-	}
-	if request.Body, err = json.Marshal(body); err != nil {
-		return err
-	}
-	return x.server.Call(ctx, request, answer)
-}
-
 func (x *exchange) open(ctx context.Context) error {
 	if x.session != nil {
 		return nil
 	}
 	request := wire.Session{ClientID: x.conn.ClientID, Epoch: x.conn.Epoch, KnownState: wire.OrNull(x.conn.StateVersion), BaseSnapshot: wire.OrNull(x.conn.Snapshot)}
-	reply, err := x.request(ctx, request)
+	reply, err := x.askForSession(ctx, request)
 	// A server that was restored from a backup knows neither this client nor its last snapshot.
 	if wire.CodeOf(err) == wire.Unavailable {
 		x.conn.Registered, request.BaseSnapshot = false, nil
-		reply, err = x.request(ctx, request)
+		reply, err = x.askForSession(ctx, request)
 	}
 	if err == nil {
 		err = checkState(reply.State)
@@ -62,14 +46,14 @@ func (x *exchange) open(ctx context.Context) error {
 	return nil
 }
 
-func (x *exchange) request(ctx context.Context, session wire.Session) (reply wire.SessionReply, err error) {
+func (x *exchange) askForSession(ctx context.Context, session wire.Session) (reply wire.SessionReply, err error) {
 	if !x.conn.Registered {
-		if err := x.post(ctx, wire.Register, wire.Client{ClientID: x.conn.ClientID, Name: clientName}, new(wire.Client)); err != nil {
+		if err := x.server.Post(ctx, wire.Register, "", wire.Client{ClientID: x.conn.ClientID, Name: clientName}, new(wire.Client)); err != nil {
 			return reply, err
 		}
 		x.conn.Registered = true
 	}
-	err = x.post(ctx, wire.OpenSession, session, &reply)
+	err = x.server.Post(ctx, wire.OpenSession, "", session, &reply)
 	return reply, err
 }
 

@@ -37,9 +37,7 @@ type world struct {
 }
 
 func TestRandomHistoriesConverge(t *testing.T) {
-	if testing.Short() {
-		t.Skip("too slow for -short")
-	}
+	skipIfShort(t)
 	for name, value := range map[string]string{"checks": strconv.Itoa(*histories), "seed": strconv.Itoa(*seed), "nofailfile": "true", "shrinktime": "10s"} {
 		check(flag.Set("rapid."+name, value))
 	}

@@ -61,6 +61,13 @@ type site struct {
 	pauses []time.Duration
 }
 
+// skipIfShort leaves out of the race detector's run what is slow for its size, and has nothing concurrent to show.
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
+}
+
 // newSite makes the test a parallel one, and holds every exchange to the schemas.
 func newSite(t *testing.T, options ...server.Options) *site {
 	t.Parallel()
@@ -121,12 +128,12 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	hook, pass := s.hook, s.wrap(s.server)
 	s.seen = append(s.seen, route)
 	s.mu.Unlock()
-	w.Header().Set("Connection", "close") // or net/http would repeat a dropped GET by itself
 	if hook == nil {
 		pass.ServeHTTP(w, r)
-	} else {
-		hook(w, r, route, pass)
+		return
 	}
+	w.Header().Set("Connection", "close") // or net/http would repeat a dropped GET by itself
+	hook(w, r, route, pass)
 }
 
 func (s *site) intercept(hook exchangeHook) {

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/mapping"
-	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
 	"github.com/coffer-sync/coffer/engine"
 	"github.com/coffer-sync/coffer/internal/fault"
 )
@@ -42,40 +41,4 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 		return nil
 	})
 	return status, err
-}
-
-// Version is one side of a conflict.
-type Version struct {
-	mapping.Head
-	Content []byte
-}
-
-// Versions returns the competing heads at a path, as of the last run.
-func (c *Client) Versions(ctx context.Context, path string) (versions []Version, err error) {
-	err = c.withVisit(ctx, nil, func(v *visit) (err error) {
-		i := slices.IndexFunc(v.conn.Last.Conflicts, func(c mapping.Conflict) bool { return c.Path == path })
-		if i < 0 {
-			return mapping.NoConflict(path)
-		}
-		in := mapping.Input{Bytes: v.cache.bytes}
-		if in.Links, err = loadLinks(ctx, v.db); err != nil {
-			return err
-		}
-		if in.Graph, err = v.cache.graph(ctx); err != nil {
-			return err
-		}
-		in.Remote, err = in.Graph.Read(v.conn.Snapshot)
-		for _, head := range v.conn.Last.Conflicts[i].Heads {
-			var content []byte
-			if err == nil {
-				content, err = mapping.Render(in, object.ID(head.ID))
-			}
-			versions = append(versions, Version{head, content})
-		}
-		if err != nil {
-			return fault.New(fault.BridgeFailed, "the versions of %s are not on this machine", path).WithHint("fetch them: coffer bridge sync").Because(err)
-		}
-		return nil
-	})
-	return versions, err
 }

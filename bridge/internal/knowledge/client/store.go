@@ -9,7 +9,6 @@ import (
 
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/mapping"
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
-	"github.com/coffer-sync/coffer/engine"
 	"github.com/coffer-sync/coffer/internal/sqlite"
 )
 
@@ -27,12 +26,12 @@ const (
 
 // connection is the account that this machine bridges, and how far it has got.
 type connection struct {
-	URL        string   `json:"url"`
-	Credential string   `json:"credential"`
-	Only       []string `json:"only"`
-	ClientID   string   `json:"client_id"`
-	Epoch      string   `json:"epoch"`
-	Registered bool     `json:"registered"`
+	URL        string       `json:"url"`
+	Credential string       `json:"credential"`
+	Only       mapping.Only `json:"only"`
+	ClientID   string       `json:"client_id"`
+	Epoch      string       `json:"epoch"`
+	Registered bool         `json:"registered"`
 	// Joined says that a run has gone through everything that is bridged.
 	Joined bool `json:"joined"`
 
@@ -107,47 +106,13 @@ func dropLinks(ctx context.Context, tx *sql.Tx, items []object.ItemID) error {
 	return err
 }
 
+func (c *connection) save(ctx context.Context, db sqlite.Querier) error {
+	return saveRecord(ctx, db, connectionRecord, c)
+}
+
 // startOver forgets what was agreed in an old epoch. The next run joins: it deletes nothing on either side.
 func (c *connection) startOver(ctx context.Context, tx *sql.Tx, epoch string) error {
 	*c = connection{URL: c.URL, Credential: c.Credential, Only: c.Only, ClientID: c.ClientID, Epoch: epoch}
 	_, err := tx.ExecContext(ctx, `DELETE FROM bridge_links`)
-	return errors.Join(err, clearJournal(ctx, tx), saveRecord(ctx, tx, connectionRecord, c))
+	return errors.Join(err, clearJournal(ctx, tx), c.save(ctx, tx))
 }
-
-// State is the first that applies of these.
-type State string
-
-// The states of a bridge.
-const (
-	Unconfigured State = "unconfigured"
-	Failed       State = "error"
-	// Waiting is for a person to accept a new epoch, or to confirm a purge.
-	Waiting State = "waiting"
-	// Local is an account that keeps nothing on the server.
-	Local      State = "local"
-	Conflicted State = "conflicted"
-	Clean      State = "clean"
-)
-
-// Summary is how the last run ended. Its lists are never nil.
-type Summary struct {
-	State      State      `json:"status"`
-	LastSyncAt *time.Time `json:"last_sync_at"`
-	// LastError and Hint also say what a waiting bridge waits for.
-	LastError *string `json:"last_error"`
-	Hint      *string `json:"hint"`
-	Items     int     `json:"items"`
-	// Depth is the number of levels of the account's history.
-	Depth     int                `json:"depth"`
-	Conflicts []mapping.Conflict `json:"conflicts"`
-	HeldTrees []string           `json:"held_trees"`
-	Skipped   []engine.Skipped   `json:"skipped"`
-	Warnings  []string           `json:"warnings"`
-}
-
-func (s Summary) withLists() Summary {
-	s.Conflicts, s.HeldTrees, s.Skipped, s.Warnings = listOf(s.Conflicts), listOf(s.HeldTrees), listOf(s.Skipped), listOf(s.Warnings)
-	return s
-}
-
-func listOf[T any](list []T) []T { return append([]T{}, list...) }

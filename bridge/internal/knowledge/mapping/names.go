@@ -66,7 +66,7 @@ func safeFolderName(name string) string { return safeName(strings.ReplaceAll(nam
 // tagged puts tag before a name's extension, and shortens the name to fit a disk.
 func tagged(name, tag string) string {
 	extension := path.Ext(name)
-	if strings.HasSuffix(name, entryfile.Suffix) {
+	if isEntryFile(name) {
 		extension = entryfile.Suffix
 	} else if len(extension) > maxExtensionBytes {
 		extension = ""

@@ -20,14 +20,15 @@ type Order struct {
 }
 
 func (p *planner) obey() {
-	carryOut := p.resolve
-	if p.Order.State != "" {
-		carryOut = p.setMemoryState
+	var err error
+	switch {
+	case p.Order.Path == "", p.Postponed[p.Order.Path]:
+	case p.Order.State != "":
+		err = p.setMemoryState()
+	default:
+		err = p.resolve()
 	}
-	if p.Order.Path == "" {
-		return
-	}
-	if err := carryOut(); err != nil {
+	if err != nil {
 		p.fail(OrderError{err})
 	}
 }
@@ -38,31 +39,30 @@ type OrderError struct{ error }
 func (e OrderError) Unwrap() error { return e.error }
 
 func (p *planner) setMemoryState() error {
-	it := p.at[p.Order.Path]
+	it := p.byPath[p.Order.Path]
 	if err := p.checkOrdered(it); err != nil {
 		return err
 	}
 	if it == nil || it.kind != object.KindMemory || !p.exists(it.id) {
 		return fault.New(fault.NotFound, "%s is not a bridged memory", p.Order.Path).WithHint("name a Markdown file under memory/ of at most 24,000 bytes")
 	}
-	if len(p.heads(it.id)) > 1 {
+	if p.inConflict(it.id) {
 		return fault.New(fault.Conflict, "%s is in conflict", p.Order.Path).WithHint("settle that first: coffer bridge conflicts")
 	}
-	memory := p.successor(p.shown(it.id, "")).(*object.Memory)
+	memory := p.successor(p.shown(it.id)).(*object.Memory)
 	if memory.State == p.Order.State {
 		return nil
 	}
 	memory.State = p.Order.State
-	_, err := p.revise(engine.Change{Path: p.Order.Path, Change: engine.Modified}, memory)
-	return err
+	return p.revise(engine.Change{Path: p.Order.Path, Change: engine.Modified}, memory)
 }
 
 // checkOrdered refuses an order for a file that cannot be sent as it is.
 func (p *planner) checkOrdered(it *item) error {
-	reason, withheld := p.Withheld[p.Order.Path]
-	if i := slices.IndexFunc(p.Skipped, func(s engine.Skipped) bool { return s.Path == p.Order.Path }); i >= 0 {
-		reason = p.Skipped[i].Reason
-	} else if !withheld && (it == nil || !it.stuck) {
+	reason, refused := p.Refused[p.Order.Path]
+	if i := slices.IndexFunc(p.plan.Skipped, func(s engine.Skipped) bool { return s.Path == p.Order.Path }); i >= 0 {
+		reason = p.plan.Skipped[i].Reason
+	} else if !refused && (it == nil || !it.stuck) {
 		return nil
 	}
 	return fault.New(fault.Failed, "%s cannot be sent: %s", p.Order.Path, cmp.Or(reason, "it is changing")).WithHint("mend that, and run the command again")
@@ -77,25 +77,26 @@ func (p *planner) resolve() error {
 		return NoConflict(p.Order.Path)
 	}
 	var unmatched error
-	sent := len(p.Outgoing)
+	sent := len(p.plan.Outgoing)
 	for _, row := range rows {
 		if err := p.checkOrdered(p.byID[row.Item]); err != nil {
 			return err
 		}
 		kept, err := p.chosen(row)
-		if unmatched = cmp.Or(unmatched, err); err != nil {
+		if err != nil {
+			unmatched = cmp.Or(unmatched, err)
 			continue
 		}
 		next := p.successor(p.revision(kept))
 		if err := p.revive(object.FolderOf(next)); err != nil {
 			return err
 		}
-		if _, err := p.revise(engine.Change{Path: p.Order.Path, Change: engine.Modified}, next); err != nil {
+		if err := p.revise(engine.Change{Path: p.Order.Path, Change: engine.Modified}, next); err != nil {
 			return err
 		}
-		p.Again = true
+		p.plan.AgainAfterCommit = true
 	}
-	if len(p.Outgoing) > sent {
+	if len(p.plan.Outgoing) > sent {
 		return nil
 	}
 	return unmatched

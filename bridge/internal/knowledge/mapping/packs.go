@@ -2,10 +2,10 @@ package mapping
 
 import (
 	"path"
-	"slices"
 
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
 	"github.com/coffer-sync/coffer/engine"
+	"github.com/coffer-sync/coffer/internal/names"
 )
 
 const manifestFile = "pack.json"
@@ -19,60 +19,80 @@ func (p *planner) sendPacks() {
 			packs = append(packs, &item{id: row.Item, kind: row.Kind, link: p.trustedLink(row)})
 		}
 	}
-	for _, file := range p.Files.Under(skillsTree) {
-		source := p.at[file.Path]
-		if path.Base(file.Path) != manifestFile || path.Dir(path.Dir(file.Path)) != skillsTree || source == nil {
-			continue
-		}
-		i := slices.IndexFunc(packs, func(it *item) bool { return it.link.Path == file.Path && it.file == nil })
-		if i >= 0 && (source.stuck || packs[i].link.Version == file.Version) {
-			packs[i].file = &file
-		} else if !source.stuck {
-			p.sendPack(packs, i, file)
+	for _, file := range p.Files.Under(names.Skills) {
+		if path.Base(file.Path) == manifestFile && path.Dir(path.Dir(file.Path)) == names.Skills && p.byPath[file.Path] != nil {
+			p.sendManifestFile(file, packs)
 		}
 	}
-	for _, it := range packs {
-		if p.isGone(it) && p.bridges(it.link.Path) {
-			_ = p.sendDeletion(it) // it fails only if the path is withheld, which its source reports
+	for _, pack := range packs {
+		if p.isGone(pack) && p.Only.covers(pack.link.Path) {
+			_ = p.sendDeletion(pack) // it fails only if the path may not be sent, which its source reports
 		}
 	}
 }
 
-func (p *planner) sendPack(packs []*item, linked int, file engine.File) {
-	content, _ := p.read(file)
-	manifest, err := object.ParseManifest(content)
-	if err != nil {
-		return // then it is a file like any other
-	}
-	if linked < 0 {
-		linked = slices.IndexFunc(packs, func(it *item) bool {
-			pack, ok := p.shown(it.id, "").(*object.Pack)
-			_, taken := p.Files.Find(it.link.Path)
-			return ok && pack.Manifest.ID == manifest.ID && it.file == nil && !taken
-		})
-	}
-	it := &item{id: newItemID(), kind: object.KindPack}
-	if linked >= 0 {
-		it = packs[linked]
-	} else if len(p.Space) >= object.MaxItems {
+func (p *planner) sendManifestFile(file engine.File, packs []*item) {
+	pack := firstUnpaired(packs, func(pack *item) bool { return pack.link.Path == file.Path })
+	if p.byPath[file.Path].stuck || pack != nil && pack.link.Version == file.Version {
+		if pack != nil {
+			pack.file = &file
+		}
 		return
 	}
-	it.file = &file
-	pack := &object.Pack{Lineage: object.Lineage{Item: it.id}, Manifest: manifest}
-	known := p.since(it)
-	if it.link.Basis != "" {
-		pack.Parents, known = []object.ID{it.link.Basis}, append(known, it.link.Basis)
+	content, _ := read(p.Files, file) // then it does not parse
+	manifest, err := object.ParseManifest(content)
+	if err != nil {
+		return // it is a file like any other
+	}
+	if pack == nil {
+		pack = p.packFor(manifest, packs)
+	}
+	if pack == nil {
+		return
+	}
+	pack.file = &file
+	if err := p.sendPack(pack, manifest); err != nil {
+		p.skipUnsent(file.Path, err)
+	}
+}
+
+// packFor returns a pack of the same id that has no file, or else a new one if there is room.
+func (p *planner) packFor(manifest object.Manifest, packs []*item) *item {
+	found := firstUnpaired(packs, func(other *item) bool {
+		pack, ok := p.shown(other.id).(*object.Pack)
+		_, hasFile := p.Files.Find(other.link.Path)
+		return ok && pack.Manifest.ID == manifest.ID && !hasFile
+	})
+	if found == nil && len(p.space) < object.MaxItems {
+		return &item{id: newItemID(), kind: object.KindPack}
+	}
+	return found
+}
+
+func firstUnpaired(packs []*item, fits func(*item) bool) *item {
+	for _, pack := range packs {
+		if pack.file == nil && fits(pack) {
+			return pack
+		}
+	}
+	return nil
+}
+
+func (p *planner) sendPack(it *item, manifest object.Manifest) error {
+	pack, known := &object.Pack{Lineage: object.Lineage{Item: it.id}, Manifest: manifest}, p.newsAndBasis(it)
+	if it.link.hasBasis() {
+		pack.Parents = []object.ID{it.link.Basis}
 	} else if !p.exists(it.id) {
 		pack.Parents, known = p.heads(it.id), nil
 	}
-	if i := slices.IndexFunc(known, func(id object.ID) bool { return p.essence(p.revision(id)) == p.essence(pack) }); i >= 0 {
-		p.agree(it, known[i])
-		return
+	for _, id := range known {
+		if p.essence(p.revision(id)) == p.essence(pack) {
+			p.agree(it, id)
+			return nil
+		}
 	}
-	if err = p.allowed(file.Path); err == nil {
-		err = p.publish(it, engine.Change{Path: file.Path, Change: changeOf(it.link, file.Path)}, pack)
+	if err := p.maySend(it.file.Path); err != nil {
+		return err
 	}
-	if err != nil {
-		p.skip(file.Path, err.Error())
-	}
+	return p.publish(it, it.link.changeTo(it.file.Path), pack)
 }

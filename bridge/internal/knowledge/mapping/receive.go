@@ -8,44 +8,46 @@ import (
 	"github.com/coffer-sync/coffer/engine"
 )
 
-// receive plans the writes that bring the files in line with their items' heads.
-func (p *planner) receive() {
-	p.assignPaths()
+// receiveItems plans the writes that bring the files in line with their items' heads.
+func (p *planner) receiveItems() {
 	for _, it := range p.items {
 		heads := p.heads(it.id)
 		switch {
-		case len(heads) == 0, it.stuck:
-		case it.pending, !slices.Equal(heads, p.Remote[it.id].Heads):
-			p.Again = p.Again || len(heads) == 1 && (heads[0] != it.link.Basis || it.file != nil && it.file.Path != it.path)
-		case it.file == nil && it.link.Version != "":
-			p.skipIfBehind(it)
-		case len(heads) > 1 && it.link.Basis != "": // in a conflict the file is left alone
-		case !p.exists(it.id):
-			p.receiveDeletion(it, heads[0])
-		default:
+		case len(heads) == 0, it.stuck, it.removed:
+		case it.awaitsCommit, !slices.Equal(heads, p.Remote[it.id].Heads):
+			// Nothing is written from heads that the server does not have yet.
+			if len(heads) == 1 && (heads[0] != it.link.Basis || it.file != nil && it.file.Path != it.path) {
+				p.plan.AgainAfterCommit = true
+			}
+		case it.file == nil && it.link.hadFile():
+			p.skipHidden(it)
+		case p.inConflict(it.id) && it.link.hasBasis(): // the file is left alone
+		case p.exists(it.id):
 			p.receiveFile(it, heads[slices.IndexFunc(heads, p.isLive)])
+		case it.file != nil:
+			p.removeFile(it, heads[0])
+		default:
+			p.agree(it, heads[0])
 		}
 	}
 }
 
-// skipIfBehind tells of an item whose file is out of sight only if the server has news of it.
-func (p *planner) skipIfBehind(it *item) {
-	if len(p.since(it)) > 0 && len(p.Files.Held()) == 0 {
+// skipHidden tells of an item whose file is out of sight only if the server has news of it.
+func (p *planner) skipHidden(it *item) {
+	if p.isHidden(it) && len(p.news(it)) > 0 && len(p.Files.Held()) == 0 {
 		p.skip(it.link.Path, p.Files.Hidden(it.link.Path))
 	}
 }
 
-func (p *planner) receiveDeletion(it *item, head object.ID) {
-	if it.file == nil {
-		p.agree(it, head)
-		return
-	}
-	link := Link{Item: it.id, Path: it.file.Path, Basis: head}
-	p.Incoming = append(p.Incoming, Incoming{engine.Change{Path: link.Path, Change: engine.Deleted}, engine.FileEdit{Path: link.Path}, link})
+// removeFile plans that, and returns the link that holds afterwards.
+func (p *planner) removeFile(it *item, basis object.ID) Link {
+	link := Link{Item: it.id, Path: it.file.Path, Basis: basis}
+	p.plan.Incoming = append(p.plan.Incoming, Incoming{engine.Change{Path: link.Path, Change: engine.Deleted}, engine.FileEdit{Path: link.Path}, link})
+	return link
 }
 
 func (p *planner) receiveFile(it *item, head object.ID) {
-	if it.file != nil && head == it.link.Basis && it.file.Path == it.path || !p.bridges(it.path) {
+	if !p.Only.covers(it.path) {
 		return
 	}
 	revision, edit := p.revision(head), engine.FileEdit{Path: it.path}
@@ -53,31 +55,58 @@ func (p *planner) receiveFile(it *item, head object.ID) {
 		edit.From = it.file.Path
 	}
 	// A file that says the same keeps its own line ends and layout.
-	if same := it.file != nil && (head == it.link.Basis || p.fileHolds(*it.file, []object.ID{head})); same && edit.From == "" {
-		p.agree(it, head)
-		return
-	} else if !same {
+	if it.file == nil || head != it.link.Basis && !p.fileHolds(*it.file, head) {
 		edit.Content = func() ([]byte, error) { return p.render(revision) }
 	}
-	if source, ok := revision.(*object.Source); ok && source.Size > object.MaxSourceBytes {
+	source, isSource := revision.(*object.Source)
+	switch {
+	case edit.From == "" && edit.Content == nil:
+		p.agree(it, head)
+	case isSource && source.Size > object.MaxSourceBytes:
 		p.skip(it.path, fmt.Sprintf("larger than the %d MiB that a bridge takes", object.MaxSourceBytes>>20))
-		return
+	case len(p.inTheWay(it)) > 0:
+		p.waitForRoom(it)
+	default:
+		p.plan.Incoming = append(p.plan.Incoming, Incoming{it.link.changeTo(it.path), edit, Link{Item: it.id, Path: it.path, Basis: head}})
 	}
-	if len(p.inTheWay(it)) > 0 {
-		p.wait(it)
-		return
-	}
-	p.Incoming = append(p.Incoming, Incoming{engine.Change{Path: it.path, Change: changeOf(it.link, it.path)}, edit, Link{Item: it.id, Path: it.path, Basis: head}})
 }
 
-// wait leaves an item for the next round. If its own file is what it waits for, that goes now, and comes back from the server.
-func (p *planner) wait(it *item) {
-	p.Blocked = true
+// waitForRoom leaves an item for the next plan. If its own file is what it waits for, that goes now, and comes back from the server.
+func (p *planner) waitForRoom(it *item) {
+	p.plan.AgainAfterWrites = true
 	p.skip(it.path, "another file is in its place")
 	if it.file != nil && p.waitsForItself(it) {
 		// This link is saved before the file goes, so that its absence is never taken for a deletion.
-		link := Link{Item: it.id, Path: it.file.Path, Basis: it.link.Basis}
-		p.Agreed = append(p.Agreed, link)
-		p.Incoming = append(p.Incoming, Incoming{engine.Change{Path: link.Path, Change: engine.Deleted}, engine.FileEdit{Path: link.Path}, link})
+		p.plan.Agreed = append(p.plan.Agreed, p.removeFile(it, it.link.Basis))
 	}
+}
+
+// inTheWay returns the files that must go before an item's can be written.
+func (p *planner) inTheWay(it *item) []engine.File {
+	if p.byPath[it.path] == it {
+		return nil
+	}
+	for folder := range foldersAbove(it.path) {
+		if file, exists := p.Files.Find(folder); exists {
+			return []engine.File{file}
+		}
+	}
+	return p.filesAt(it.path)
+}
+
+// waitsForItself finds the files that have swapped names, and one that moves into a folder of its own name.
+func (p *planner) waitsForItself(it *item) bool {
+	seen := map[*item]bool{}
+	for queue := []*item{it}; len(queue) > 0; queue = queue[1:] {
+		for _, file := range p.inTheWay(queue[0]) {
+			owner := p.byPath[file.Path]
+			if owner == it {
+				return true
+			}
+			if !p.stays(file) && !seen[owner] {
+				seen[owner], queue = true, append(queue, owner)
+			}
+		}
+	}
+	return false
 }

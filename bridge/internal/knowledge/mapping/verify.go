@@ -23,10 +23,10 @@ type Verdict struct {
 
 // Verify checks the entries at or under a path against the vault's files as they are now.
 func Verify(files *engine.Files, under string) []Verdict {
-	v := verifier{planner: &planner{Input: Input{Files: files}}, problems: map[string][]string{}}
+	v := verifier{files: files, problems: map[string][]string{}}
 	verdicts := []Verdict{}
 	for _, file := range files.All() {
-		if strings.HasSuffix(file.Path, entryfile.Suffix) && (under == "" || within(file.Path, under)) {
+		if isEntryFile(file.Path) && (under == "" || within(file.Path, under)) {
 			verdict := Verdict{Path: file.Path, Status: wire.Verified, Problems: v.entry(file.Path)}
 			if len(verdict.Problems) > 0 {
 				verdict.Status = wire.Unverified
@@ -38,16 +38,16 @@ func Verify(files *engine.Files, under string) []Verdict {
 }
 
 type verifier struct {
-	*planner
-	problems map[string][]string
+	files    *engine.Files
+	problems map[string][]string // of the entries that have been checked
 }
 
 func (v verifier) content(path string) ([]byte, error) {
-	file, exists := v.Files.Find(path)
+	file, exists := v.files.Find(path)
 	if !exists {
 		return nil, fmt.Errorf("%s is not in the vault", path)
 	}
-	return v.read(file)
+	return read(v.files, file)
 }
 
 func (v verifier) parse(path string) (entryfile.File, error) {

@@ -3,13 +3,13 @@ package remote
 import (
 	"context"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/wire"
 	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/loopback"
 )
 
 // ParseAddress reads a server's address as a person types it, or pastes it from an MCP client.
@@ -21,16 +21,11 @@ func ParseAddress(typed string) (*url.URL, error) {
 		return nil, fault.New(fault.ConfigInvalid, "the server's address must begin with https://").WithHint(example)
 	case address.User != nil || address.RawQuery != "" || address.Fragment != "":
 		return nil, fault.New(fault.ConfigInvalid, "the server's address must have no password, query or fragment").WithHint("give the token on standard input; " + example)
-	case address.Scheme == "http" && !isLoopback(address.Hostname()):
+	case address.Scheme == "http" && !loopback.Is(address.Hostname()):
 		return nil, fault.New(fault.ConfigInvalid, "plain http would show the token and the notes to the network").WithHint("use https://, or a tunnel to 127.0.0.1")
 	}
 	prefix := strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(address.Path, "/"), "/mcp"), wire.Base)
 	return &url.URL{Scheme: address.Scheme, Host: hostOf(address), Path: prefix}, nil
-}
-
-func isLoopback(host string) bool {
-	ip, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
 }
 
 func hostOf(address *url.URL) string {

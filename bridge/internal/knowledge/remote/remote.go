@@ -5,14 +5,10 @@ package remote
 import (
 	"bytes"
 	"context"
-	"crypto/tls"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
@@ -23,29 +19,13 @@ const (
 	maxAnswerBytes = 16 << 20
 	// A full batch needs this long on a line of 300 kbit/s.
 	requestTimeout = 5 * time.Minute
-	maxFailures    = 4
-	firstPause     = 250 * time.Millisecond
-	// A server that asks for more patience than this ends the run.
-	maxPause  = 2 * time.Minute
-	maxPauses = 20
 )
-
-// Sleep waits, unless ctx ends first.
-type Sleep func(ctx context.Context, d time.Duration) error
 
 // Server is a connection to one server, as one account.
 type Server struct {
 	base, token string
 	client      *http.Client
 	sleep       Sleep
-}
-
-// ErrAnswer means that an answer breaks the protocol.
-var ErrAnswer = errors.New("the server's answer breaks the protocol")
-
-// Broken returns an ErrAnswer with its reason.
-func Broken(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", ErrAnswer, fmt.Sprintf(format, args...))
 }
 
 func newServer(sleep Sleep) *Server {
@@ -69,6 +49,15 @@ type Request struct {
 // Call makes a request that is safe to repeat. A refusal is a *wire.Refusal.
 func (s *Server) Call(ctx context.Context, request Request, answer any) error {
 	return s.Persist(ctx, func() error { return s.Once(ctx, request, answer) })
+}
+
+// Post is Call for a route that takes a body.
+func (s *Server) Post(ctx context.Context, route wire.Route, id string, body, answer any) error {
+	encoded, err := json.Marshal(body)
+	if err != nil {
+		return err
+	}
+	return s.Call(ctx, Request{Route: route, ID: id, Body: encoded}, answer)
 }
 
 // Once makes a request a single time.
@@ -112,85 +101,4 @@ func (s *Server) exchange(ctx context.Context, method, address string, body []by
 		return Broken("%v", err)
 	}
 	return nil
-}
-
-func refusalOf(response *http.Response, content []byte) *wire.Refusal {
-	refusal := &wire.Refusal{Status: response.StatusCode}
-	if _ = json.Unmarshal(content, refusal); refusal.Code == "" { // a proxy's page has no code
-		refusal.Code = wire.Code("HTTP " + strconv.Itoa(response.StatusCode))
-	}
-	refusal.Code, refusal.Detail = wire.Code(shortened(string(refusal.Code))), shortened(refusal.Detail)
-	refusal.RetryAfterSeconds = min(max(refusal.RetryAfterSeconds, secondsToWait(response.Header)), 24*60*60)
-	if refusal.Code != wire.ConfirmationRequired {
-		refusal.Confirmation = nil
-	}
-	return refusal
-}
-
-// shortened makes a server's text one line, within the protocol's bound.
-func shortened(text string) string {
-	return fmt.Sprintf("%.2000s", strings.Join(strings.Fields(text), " "))
-}
-
-// secondsToWait reads Retry-After, which a proxy may write as a date.
-func secondsToWait(header http.Header) int {
-	until, notDate := http.ParseTime(header.Get("Retry-After"))
-	if now, err := http.ParseTime(header.Get("Date")); notDate == nil && err == nil {
-		return int(until.Sub(now).Seconds())
-	}
-	seconds, _ := strconv.Atoi(header.Get("Retry-After"))
-	return seconds
-}
-
-// Unanswered is a request that may or may not have reached the server.
-type Unanswered struct{ error }
-
-func (e Unanswered) Unwrap() error { return e.error }
-
-// Persist repeats attempt, with growing pauses, for as long as its failure may pass by itself.
-func (s *Server) Persist(ctx context.Context, attempt func() error) error {
-	for failures, pauses := 0, 0; ; {
-		err := attempt()
-		if err == nil || ctx.Err() != nil || !IsPassing(err) {
-			return err
-		}
-		pause := firstPause << failures
-		if asked := RetryAfter(err); asked > 0 {
-			pause, pauses = max(pause, asked), pauses+1
-		} else {
-			failures++
-		}
-		if failures == maxFailures || pauses > maxPauses || pause > maxPause {
-			return err
-		}
-		if err := s.sleep(ctx, pause); err != nil {
-			return err
-		}
-	}
-}
-
-// IsPassing reports whether the same request may succeed later.
-func IsPassing(err error) bool {
-	if refusal, ok := errors.AsType[*wire.Refusal](err); ok {
-		return refusal.Status == http.StatusTooManyRequests || refusal.Status >= http.StatusInternalServerError
-	}
-	_, unanswered := errors.AsType[Unanswered](err)
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	return unanswered && !untrusted
-}
-
-// RetryAfter returns the pause that a refusal asks for.
-func RetryAfter(err error) time.Duration {
-	if refusal, ok := errors.AsType[*wire.Refusal](err); ok {
-		return time.Duration(refusal.RetryAfterSeconds) * time.Second
-	}
-	return 0
-}
-
-// StatusOf returns the HTTP status of a refusal, or zero.
-func StatusOf(err error) int {
-	if refusal, ok := errors.AsType[*wire.Refusal](err); ok {
-		return refusal.Status
-	}
-	return 0
 }

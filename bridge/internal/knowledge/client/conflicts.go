@@ -1,0 +1,61 @@
+package client
+
+import (
+	"context"
+	"slices"
+
+	"github.com/coffer-sync/coffer/bridge/internal/knowledge/mapping"
+	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
+	"github.com/coffer-sync/coffer/internal/fault"
+)
+
+// Conflicts lists the items with competing heads, as of the last run.
+func (c *Client) Conflicts(ctx context.Context) ([]mapping.Conflict, error) {
+	var conn connection
+	_, err := loadRecord(ctx, c.db, connectionRecord, &conn)
+	return listOf(conn.Last.Conflicts), err
+}
+
+// Version is one side of a conflict.
+type Version struct {
+	mapping.Head
+	Content []byte
+}
+
+// Versions returns the competing heads at a path, as of the last run.
+func (c *Client) Versions(ctx context.Context, path string) (versions []Version, err error) {
+	err = c.withVisit(ctx, nil, func(v *visit) error {
+		conflicts := v.conn.Last.Conflicts
+		i := slices.IndexFunc(conflicts, func(c mapping.Conflict) bool { return c.Path == path })
+		if i < 0 {
+			return mapping.NoConflict(path)
+		}
+		if versions, err = v.render(ctx, conflicts[i].Heads); err != nil {
+			return fault.New(fault.BridgeFailed, "the versions of %s are not on this machine", path).WithHint("fetch them: coffer bridge sync").Because(err)
+		}
+		return nil
+	})
+	return versions, err
+}
+
+// render takes the heads from the cache.
+func (v *visit) render(ctx context.Context, heads []mapping.Head) (versions []Version, err error) {
+	account := mapping.Account{Bytes: v.cache.bytes}
+	if account.Links, err = loadLinks(ctx, v.db); err != nil {
+		return nil, err
+	}
+	if account.Graph, err = v.cache.graph(ctx); err != nil {
+		return nil, err
+	}
+	if account.Remote, err = account.Graph.Read(v.conn.Snapshot); err != nil {
+		return nil, err
+	}
+	for _, head := range heads {
+		content, err := account.Render(object.ID(head.ID))
+		if err != nil {
+			return nil, err
+		}
+		versions = append(versions, Version{head, content})
+	}
+	return versions, nil
+}

@@ -1,0 +1,75 @@
+package client
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
+)
+
+// Every snapshot makes the history one level deeper for good, and other clients stop at 512.
+const (
+	warningDepth       = 400
+	automaticDepth     = 480
+	automaticCommitGap = time.Hour
+
+	// levelsOfNewFiles are those under a snapshot of new files: a page, a revision and its bytes.
+	levelsOfNewFiles = 3
+)
+
+// mayCommit keeps automatic runs from spending the history's depth.
+func (r *run) mayCommit() bool {
+	if r.opts.receiveOnly || !r.opts.automatic {
+		return !r.opts.receiveOnly
+	}
+	isDue := r.conn.CommittedAt == nil || r.now().Sub(*r.conn.CommittedAt).Abs() >= automaticCommitGap
+	return r.report.Depth < automaticDepth && (isDue || r.report.Snapshots > 0)
+}
+
+// setSize notes how large the account is, and warns if it is too deep.
+func (r *Report) setSize(items, depth int) {
+	r.Items, r.Depth, r.Warnings = items, depth, nil
+	if depth >= warningDepth {
+		r.Warnings = []string{fmt.Sprintf("the account's history is %d levels deep; automatic commits stop at %d, and other clients at 512. "+
+			"Start it afresh: `coffer bridge mode local`, then `coffer bridge mode synced`", depth, automaticDepth)}
+	}
+}
+
+// measureDepth checks what a snapshot's pages lead to, and counts its levels as other clients do. The pages of
+// older snapshots are not here, and are taken to be as deep as one of new files.
+func measureDepth(graph *object.Graph, id object.ID) (depth int, err error) {
+	snapshot, err := object.Get[*object.Snapshot](graph, id)
+	if err != nil {
+		return 0, err
+	}
+	for _, page := range snapshot.Pages {
+		below, err := graph.Check(page)
+		if err != nil {
+			return 0, err
+		}
+		depth = max(depth, below+1)
+	}
+	chain, err := chainLength(graph, id)
+	return max(depth, chain+levelsOfNewFiles), err
+}
+
+// chainLength counts the snapshots on the longest way back from one.
+func chainLength(graph *object.Graph, id object.ID) (length int, err error) {
+	for level := []object.ID{id}; len(level) > 0; length++ {
+		if length > object.MaxDepth {
+			return 0, object.ErrTooLarge
+		}
+		var parents []object.ID
+		for _, id := range level {
+			snapshot, err := object.Get[*object.Snapshot](graph, id)
+			if err != nil {
+				return 0, err
+			}
+			parents = append(parents, snapshot.Parents...)
+		}
+		slices.Sort(parents)
+		level = slices.Compact(parents)
+	}
+	return length, nil
+}

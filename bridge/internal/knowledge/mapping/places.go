@@ -1,0 +1,102 @@
+package mapping
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
+	"github.com/coffer-sync/coffer/internal/names"
+)
+
+// maxPathBytes keeps a chain of thousands of folders from filling the memory with their paths.
+const maxPathBytes = 8192
+
+// place is where a folder is; the root's is zero. A folder outside the three trees has no tree of
+// its own: its memories go under memory/, and the rest under knowledge/.
+type place struct{ tree, below string }
+
+func placeAt(folder string) place {
+	tree, below, _ := strings.Cut(folder, "/")
+	return place{tree, below}
+}
+
+func (t *tree) placeOf(folder object.ItemID) place {
+	if at, known := t.places[folder]; known {
+		return at
+	}
+	t.places[folder] = place{} // competing heads may form a cycle
+	directory, ok := t.shown(folder).(*object.Directory)
+	if !ok || directory.Parent == nil {
+		return place{}
+	}
+	at := t.placeOf(*directory.Parent)
+	if isTree(at, directory.Name) {
+		at.tree = directory.Name
+	} else if len(at.below) < maxPathBytes {
+		at.below = path.Join(at.below, safeFolderName(directory.Name))
+	}
+	t.places[folder] = at
+	return at
+}
+
+func isTree(parent place, name string) bool {
+	return parent == place{} && slices.Contains(names.Trees(), name)
+}
+
+// homeOf is the tree for items of a kind that are outside all three.
+func homeOf(kind object.Kind) string {
+	if kind == object.KindMemory {
+		return names.Memory
+	}
+	return names.Knowledge
+}
+
+// folderPath is where a folder keeps its items of one kind.
+func (t *tree) folderPath(folder object.ItemID, kind object.Kind) string {
+	at := t.placeOf(folder)
+	return path.Join(cmp.Or(at.tree, homeOf(kind)), at.below)
+}
+
+// folderPathOf is the folder in the vault where a revision of a file belongs.
+func (t *tree) folderPathOf(revision object.Revision) string {
+	return t.folderPath(object.FolderOf(revision), revision.Kind())
+}
+
+// pathOf is where a revision of a file belongs, unless that name is taken.
+func (t *tree) pathOf(revision object.Revision) string {
+	return t.folderPathOf(revision) + "/" + fileName(revision)
+}
+
+// pathsOf adds the name that is used then. It comes first, as no other item can have it.
+func (t *tree) pathsOf(revision object.Revision) []string {
+	plain := t.pathOf(revision)
+	return []string{uniquePath(plain, revision.Line().Item), plain}
+}
+
+// isAt reports whether a revision belongs at a path. An entry has no name, so any will do.
+func (t *tree) isAt(revision object.Revision, file string) bool {
+	switch revision.Kind() {
+	case object.KindDeletion:
+		return false
+	case object.KindEntry:
+		return path.Dir(file) == t.folderPathOf(revision)
+	}
+	return slices.Contains(t.pathsOf(revision), file)
+}
+
+// keysOf and keysAt let a map do isAt for many revisions and files: they share a key where it holds.
+func (t *tree) keysOf(revision object.Revision) []string {
+	if revision.Kind() == object.KindEntry {
+		return []string{t.folderPathOf(revision) + "/"}
+	}
+	return t.pathsOf(revision)
+}
+
+func keysAt(file string) []string {
+	if isEntryFile(file) {
+		return []string{file, path.Dir(file) + "/"}
+	}
+	return []string{file}
+}
