@@ -52,7 +52,7 @@ func TestWhatGitHasDeletedDoesNotComeBack(t *testing.T) {
 				report := b.sync(Clean)
 				b.has(kept)
 				equal(t, "skipped", skippedPaths(report), slices.Sorted(maps.Keys(gone)))
-				mentions(t, report.Skipped, "coffer sync restore")
+				mentions(t, report.Skipped, "coffer sync restore "+note)
 			}
 			carry(a, b)
 			a.has(kept)
@@ -70,7 +70,7 @@ func TestWhatGitHasDeletedComesBackWhenWanted(t *testing.T) {
 	must(a.Disconnect(a.ctx))
 	a.removeThroughGit(files{"knowledge/restored": "", "knowledge/edited": ""})
 	equal(t, "skipped", len(a.connect().sync(Clean).Skipped), 2)
-	a.write("knowledge/restored", "r")
+	must(a.vault.Restore(a.ctx, "knowledge/restored", "", engine.SyncOptions{}))
 	other.write("knowledge/edited", "edited")
 	other.move("skills/s", "skills/old")
 	carry(other, a)

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
 )
 
@@ -51,7 +53,7 @@ func (p *planner) leaveOutRemovedAt(path string, arriving []*item) {
 			if !it.removed && p.holds(p.shown(it.id), content) && !p.serverSawItGo(it, path, content) {
 				it.removed = true
 				p.plan.Agreed = append(p.plan.Agreed, Link{Item: it.id, Path: path})
-				p.skip(path, "git has deleted it, but the server still has it; to get it back: coffer sync restore PATH")
+				p.skip(path, "git has deleted it, but the server still has it; to get it back: coffer sync restore "+shellescape.Quote(path))
 			}
 		}
 	}))
