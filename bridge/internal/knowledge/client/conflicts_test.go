@@ -119,3 +119,15 @@ func TestEditDuringARunSurvives(t *testing.T) {
 	b.ends(Conflicted)(b.Sync(b.ctx, RunOptions{Progress: racing}))
 	b.has(files{note: "typed meanwhile"})
 }
+
+func TestFileMadeAnewOwesNothingToALostMove(t *testing.T) {
+	a, b := newSite(t).pair(files{note: "base", "knowledge/kept": "kept"})
+	a.move(note, "knowledge/f/other.md")
+	a.sync(Clean)
+	b.remove(note)
+	b.sync(Conflicted)
+	b.resolve(note, "", false)
+	b.write(note, "anew")
+	carry(b, a)
+	a.has(files{note: "anew", "knowledge/kept": "kept"})
+}

@@ -15,7 +15,7 @@ func (p *planner) draft(it *item, content []byte) (revision object.Revision, par
 	parents := p.parentsFor(it, content)
 	before := p.lastLive(parents...) // lends what a file does not say
 	name := path.Base(it.file.Path)
-	if len(parents) > 0 && (p.isAt(before, it.file.Path) || name == path.Base(it.link.Path)) {
+	if len(parents) > 0 && (p.isAt(before, it.file.Path) || name == path.Base(p.oldPath(it))) {
 		name = label(before)
 	} else if !travels(name, safeName) {
 		return nil, nil, errName
@@ -38,6 +38,15 @@ func (p *planner) draft(it *item, content []byte) (revision object.Revision, par
 	folder, err := p.folderOfDraft(it, revision, object.FolderOf(before))
 	setFolder(revision, folder)
 	return revision, parts, err
+}
+
+// oldPath is where the file of an item's link was. A file at the path of a deleted item is a new one, and has
+// none: the item may have had another name or folder when it was deleted.
+func (p *planner) oldPath(it *item) string {
+	if !it.link.hasBasis() || p.isDeletion(it.link.Basis) {
+		return ""
+	}
+	return it.link.Path
 }
 
 func draftMemory(title string, content []byte, before object.Revision) *object.Memory {
@@ -85,7 +94,7 @@ func (p *planner) mediaType(sum object.ID, content []byte) string {
 // folderOfDraft is the old folder, unless the file has left it. One that the server lacks is sent first.
 func (p *planner) folderOfDraft(it *item, revision object.Revision, old object.ItemID) (object.ItemID, error) {
 	at, folder := path.Dir(it.file.Path), old
-	stays := old != "" && (p.folderPath(old, it.kind) == at || path.Dir(it.link.Path) == at)
+	stays := old != "" && (p.folderPath(old, it.kind) == at || path.Dir(p.oldPath(it)) == at)
 	if !stays {
 		folder, p.vacated = p.findFolder(at, it.kind), append(p.vacated, old)
 	}
