@@ -29,7 +29,6 @@ func TestWhatGitHasDeletedDoesNotComeBack(t *testing.T) {
 			must(b.Disconnect(b.ctx))
 			a.put(gone)
 			a.sync(Clean)
-			b.git()
 			a.removeThroughGit(gone)
 			b.connect()
 		},
