@@ -100,7 +100,7 @@ func (c *Call) admit(route Route) (err error) {
 
 // log leaves out what a refusal says, as that may quote the request.
 func (c *Call) log(route Route, status int, took time.Duration, err error) {
-	level, facts := slog.LevelInfo, []any{"account", c.Account, "token", c.Token.ID, "route", route.Path, "took", took, "status", status}
+	level, facts := slog.LevelInfo, []any{"account", c.Account, "token", c.ID, "route", route.Path, "took", took, "status", status}
 	if refusal, ok := errors.AsType[*Refusal](err); ok {
 		facts = append(facts, "code", refusal.Code)
 	} else if status >= http.StatusInternalServerError && !errors.Is(err, context.Canceled) {

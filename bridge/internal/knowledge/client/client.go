@@ -19,6 +19,7 @@ import (
 	"github.com/coffer-sync/coffer/internal/fault"
 	"github.com/coffer-sync/coffer/internal/lock"
 	"github.com/coffer-sync/coffer/internal/sqlite"
+	"github.com/coffer-sync/coffer/internal/wait"
 )
 
 // Client is a vault's side of the bridge. Several processes may use one vault; they take turns.
@@ -35,7 +36,7 @@ func Open(ctx context.Context, vault *engine.Vault, now func() time.Time) (*Clie
 	if err != nil {
 		return nil, err
 	}
-	return &Client{vault: vault, db: db, now: now, sleep: remote.Wait}, nil
+	return &Client{vault: vault, db: db, now: now, sleep: wait.For}, nil
 }
 
 // Close releases the client, but not its vault.

@@ -21,16 +21,6 @@ const (
 // Sleep waits, unless ctx ends first.
 type Sleep func(ctx context.Context, d time.Duration) error
 
-// Wait is the Sleep of the real clock.
-func Wait(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
 // Persist repeats attempt, with growing pauses, for as long as its failure may pass by itself.
 func (s *Server) Persist(ctx context.Context, attempt func() error) error {
 	for failures, pauses := 0, 0; ; {

@@ -11,7 +11,7 @@ import (
 // audit logs who did what. Of all that a client chooses it takes only the client's id, which is a UUID.
 func (s *Server) audit(c *call, started time.Time, answer any, err error) {
 	level := slog.LevelInfo
-	facts := []any{"account", c.Account, "token", c.Token.ID, "client", c.client, "route", c.route.Path, "took", s.now().Sub(started)}
+	facts := []any{"account", c.Account, "token", c.ID, "client", c.client, "route", c.route.Path, "took", s.now().Sub(started)}
 	if err == nil {
 		facts = append(append(facts, "status", http.StatusOK), answerFacts(answer)...)
 	} else {
