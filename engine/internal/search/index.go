@@ -10,14 +10,12 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/coffer-sync/coffer/internal/fault"
-	"github.com/coffer-sync/coffer/internal/fsutil"
 	"github.com/coffer-sync/coffer/internal/livetree"
 	"github.com/coffer-sync/coffer/internal/lock"
 	"github.com/coffer-sync/coffer/internal/sqlite"
@@ -72,8 +70,8 @@ func (x Index) use(ctx context.Context, work func(*visit) error) error {
 	if err == nil || ctx.Err() != nil || fault.Is(err, fault.NotFound) {
 		return err
 	}
-	if err := x.discard(); err != nil {
-		return err
+	if err := sqlite.Remove(x.Path); err != nil {
+		return fault.Unwritable("cannot rebuild the search index: %w", err)
 	}
 	if err = x.attempt(ctx, work); fault.Is(err, fault.DatabaseDamaged) {
 		return fault.Unwritable("%s is damaged as soon as it is written, so its disk may be failing", x.Path)
@@ -82,30 +80,16 @@ func (x Index) use(ctx context.Context, work func(*visit) error) error {
 }
 
 func (x Index) attempt(ctx context.Context, work func(*visit) error) error {
-	db, err := sqlite.Open(ctx, x.Path, schema)
+	db, err := sqlite.OpenCache(ctx, x.Path, schema)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	db.SetMaxOpenConns(1) // a pragma holds for one connection
 	v := &visit{Index: x, db: db, scans: map[string]*livetree.Scan{}}
-	// A power cut may then cost the last changes, which the next search makes again.
-	if _, err = db.ExecContext(ctx, `PRAGMA synchronous = NORMAL`); err == nil {
-		err = v.checkRecipe(ctx)
-	}
-	if err == nil {
+	if err = v.checkRecipe(ctx); err == nil {
 		err = work(v)
 	}
 	return sqlite.Explain(x.Path, err)
-}
-
-func (x Index) discard() error {
-	for _, suffix := range []string{"-wal", "-shm", ""} {
-		if err := fsutil.IgnoreMissing(os.Remove(x.Path + suffix)); err != nil {
-			return fault.Unwritable("cannot rebuild the search index: %w", err)
-		}
-	}
-	return nil
 }
 
 // checkRecipe refuses an index with other tokens, or from before a key was known, when it may have taken that key in.

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/wire"
@@ -26,28 +25,11 @@ CREATE TABLE listed (snapshot TEXT PRIMARY KEY, depth INTEGER NOT NULL) WITHOUT 
 type cache struct{ db *sql.DB }
 
 func openCache(ctx context.Context, path string) (cache, error) {
-	db, err := sqlite.Open(ctx, path, cacheSchema)
-	if fault.Is(err, fault.DatabaseDamaged) && removeCache(path) == nil {
-		db, err = sqlite.Open(ctx, path, cacheSchema)
+	db, err := sqlite.OpenCache(ctx, path, cacheSchema)
+	if fault.Is(err, fault.DatabaseDamaged) && sqlite.Remove(path) == nil {
+		db, err = sqlite.OpenCache(ctx, path, cacheSchema)
 	}
-	if err != nil {
-		return cache{}, err
-	}
-	// A power cut may cost a cache its last writes, so it need not wait for the disk after each batch.
-	db.SetMaxOpenConns(1)
-	if _, err := db.ExecContext(ctx, `PRAGMA synchronous = NORMAL`); err != nil {
-		return cache{}, errors.Join(err, db.Close())
-	}
-	return cache{db}, nil
-}
-
-func removeCache(path string) (err error) {
-	for _, suffix := range []string{"-wal", "-shm", ""} {
-		if removeErr := os.Remove(path + suffix); !errors.Is(removeErr, os.ErrNotExist) {
-			err = errors.Join(err, removeErr)
-		}
-	}
-	return err
+	return cache{db}, err
 }
 
 // depthOf returns the depth of a snapshot that has been downloaded and checked.

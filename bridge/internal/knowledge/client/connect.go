@@ -81,7 +81,7 @@ func (c *Client) Connect(ctx context.Context, to Connection) error {
 		return conn.save(ctx, c.db)
 	}
 	conn.ClientID = uuid.NewString()
-	if err := removeCache(c.cachePath()); err != nil {
+	if err := sqlite.Remove(c.cachePath()); err != nil {
 		return err
 	}
 	return sqlite.InTx(ctx, c.db, func(tx *sql.Tx) error { return conn.startOver(ctx, tx, state.Epoch) })
@@ -132,5 +132,5 @@ func (c *Client) Disconnect(ctx context.Context) (address string, err error) {
 		_, err := tx.ExecContext(ctx, `DELETE FROM bridge_links; DELETE FROM bridge_records`)
 		return err
 	})
-	return conn.URL, errors.Join(err, removeCache(c.cachePath()))
+	return conn.URL, errors.Join(err, sqlite.Remove(c.cachePath()))
 }

@@ -57,7 +57,7 @@ func (v *visit) renewCache(ctx context.Context, failure error) bool {
 		return false
 	}
 	v.cache.db.Close()
-	if removeCache(path) != nil {
+	if sqlite.Remove(path) != nil {
 		return false
 	}
 	fresh, err := openCache(ctx, path)
