@@ -30,24 +30,14 @@ func (p Past) VersionsSince(path, since string) (versions []workspace.ID, err er
 		if file.Exists() && !slices.Contains(versions, file.ID) {
 			versions = append(versions, file.ID)
 		}
-		queue = append(queue, p.parentsBehind(commit, path, file)...)
+		// A merge that took the file from one side owes nothing to the other.
+		if same := p.parentWith(commit.Parents, path, file.ID); same >= 0 {
+			queue = append(queue, commit.Parents[same])
+		} else {
+			queue = append(queue, commit.Parents...)
+		}
 	}
 	return versions, nil
-}
-
-// parentsBehind returns the parents to which a commit owes its file. A merge that took it from one side owes nothing
-// to the other. Of the sides that lack a file, any may be the one that deleted it.
-func (p Past) parentsBehind(commit *workspace.Commit, path string, file workspace.Entry) []workspace.ID {
-	same := slices.DeleteFunc(slices.Clone(commit.Parents), func(parent workspace.ID) bool {
-		return p.parentWith([]workspace.ID{parent}, path, file.ID) < 0
-	})
-	switch {
-	case len(same) == 0:
-		return commit.Parents
-	case file.Exists():
-		return same[:1]
-	}
-	return same
 }
 
 // Interim is a version that a commit gave a file. Versions are git's ids, and that of no file is empty.

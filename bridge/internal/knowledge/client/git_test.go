@@ -14,17 +14,15 @@ import (
 
 var everyOrder = flag.Bool("every-order", false, "try every order of git's runs and the bridge's")
 
-// gitFleet returns machines that share a git remote and the account.
-func (s *site) gitFleet(count int) (fleet []*machine) {
-	for range count {
-		m := s.unconnected()
-		if len(fleet) > 0 {
-			must(m.vault.ImportKey(m.ctx, []byte(must(fleet[0].vault.ExportKey(m.ctx)))))
-		}
-		must(m.vault.Init(m.ctx, engine.ConfigChange{Remote: new(filepath.Join(s.dir, "remote.git")), Create: len(fleet) == 0}, engine.SyncOptions{}))
-		fleet = append(fleet, m.connect())
-	}
-	return fleet
+// gitPair returns two machines that share a git remote and the account.
+func (s *site) gitPair() (a, b *machine) {
+	remote := engine.ConfigChange{Remote: new(filepath.Join(s.dir, "remote.git")), Create: true}
+	a, b = s.unconnected(), s.unconnected()
+	must(a.vault.Init(a.ctx, remote, engine.SyncOptions{}))
+	a.connect()
+	must(b.vault.ImportKey(b.ctx, []byte(must(a.vault.ExportKey(a.ctx)))))
+	must(b.vault.Init(b.ctx, remote, engine.SyncOptions{}))
+	return a, b.connect()
 }
 
 func (m *machine) git() {
@@ -96,8 +94,8 @@ func TestGitAndBridgeAgreeInAnyOrder(t *testing.T) {
 	}
 	for _, schedule := range schedules {
 		t.Run(schedule, func(t *testing.T) {
-			fleet := newSite(t).gitFleet(2)
-			a, b, all := fleet[0], fleet[1], stories()
+			a, b := newSite(t).gitPair()
+			all := stories()
 			for _, story := range all {
 				a.put(story.start)
 			}
@@ -119,7 +117,7 @@ func TestGitAndBridgeAgreeInAnyOrder(t *testing.T) {
 				}
 			}
 			idle(b, a)
-			for _, m := range fleet {
+			for _, m := range []*machine{a, b} {
 				m.has(want)
 				equal(t, "git's conflicts", len(must(m.vault.Conflicts(m.ctx))), 0)
 				equal(t, "the script's mode", must(os.Stat(m.path(script))).Mode(), must(os.Stat(a.path(script))).Mode())
@@ -132,8 +130,8 @@ func TestGitAndBridgeAgreeInAnyOrder(t *testing.T) {
 
 func TestAnotherProgramsRevertIsNotTakenForGits(t *testing.T) {
 	s := newSite(t)
-	fleet, other := s.gitFleet(2), s.machine()
-	a, b := fleet[0], fleet[1]
+	a, b := s.gitPair()
+	other := s.machine()
 	carry(a, b)
 	for _, step := range []files{{note: "1", "knowledge/back": "back"}, {note: "2"}} {
 		other.remove("knowledge/back")
@@ -148,8 +146,7 @@ func TestAnotherProgramsRevertIsNotTakenForGits(t *testing.T) {
 }
 
 func TestGitsClockSettlesNothingOnTheServer(t *testing.T) {
-	fleet := newSite(t).gitFleet(2)
-	a, b := fleet[0], fleet[1]
+	a, b := newSite(t).gitPair()
 	a.write(note, "base")
 	carry(a, b)
 	a.write(note, "a")

@@ -39,7 +39,7 @@ func (r *round) makePlan(ctx context.Context, files *engine.Files, put putFunc) 
 	r.plan, err = mapping.Make(mapping.Input{
 		Account:        r.account,
 		Files:          files,
-		Git:            gitPast{ctx: ctx, vault: r.vault, mark: r.conn.GitMark, joining: !r.conn.Joined},
+		Git:            gitPast{ctx: ctx, vault: r.vault, mark: r.conn.GitMark},
 		Joining:        !r.conn.Joined,
 		Refused:        r.stillRefused(files),
 		Postponed:      r.suspects.postponed(),

@@ -18,5 +18,5 @@
 //  6. receive.go lists the head as [Incoming], and content.go makes the file's bytes from it.
 //
 // Had both been edited, the item would have two heads, and conflicts.go would list it. Git may carry the same
-// changes sooner: catchup.go and removed.go keep that from doubling an edit or undoing a deletion.
+// changes sooner: catchup.go keeps that from doubling an edit.
 package mapping

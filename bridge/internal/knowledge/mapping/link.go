@@ -10,10 +10,9 @@ import (
 
 // Link is the revision on which this machine's file and the server last agreed. Only a difference from it is a local change.
 type Link struct {
-	Item object.ItemID `json:"item"`
-	Path string        `json:"path"`
-	// Basis is empty for an item that is left out because git has deleted the file at Path.
-	Basis object.ID `json:"basis"`
+	Item  object.ItemID `json:"item"`
+	Path  string        `json:"path"`
+	Basis object.ID     `json:"basis"`
 	// Version is the file's at that time, or empty if there was no file.
 	Version string `json:"version"`
 }

@@ -28,7 +28,7 @@ func (p *planner) assignPaths() {
 		} else {
 			it.path = p.target(it)
 		}
-		if p.exists(it.id) && !it.removed {
+		if p.exists(it.id) {
 			living = append(living, it)
 		}
 	}

@@ -31,8 +31,6 @@ type Git interface {
 	WithInterims(look func([]engine.InterimVersion)) error
 	// EachVersionSince visits the versions after the given one that led to a file, or to its deletion.
 	EachVersionSince(path, version string, visit func(content []byte)) error
-	// Removed lists the files that git has deleted and not brought back: since the last plan, or else ever.
-	Removed() ([]string, error)
 }
 
 // Plan is what to do.
@@ -86,7 +84,6 @@ func Make(in Input) (Plan, error) {
 	p.deleteVacatedFolders()
 
 	// What comes from it.
-	p.leaveOutRemoved()
 	p.assignPaths()
 	p.receiveItems()
 	p.listConflicts()

@@ -21,7 +21,6 @@ type item struct {
 	offered      bool // send has looked at it
 	awaitsCommit bool // its link does not hold before that
 	stuck        bool // its file has a change that cannot be sent
-	removed      bool // git has deleted its file, so it is not received
 }
 
 // planner is the state of one call of Make. Its tree is the server's with the Outgoing so far.
@@ -43,7 +42,6 @@ type planner struct {
 		mediaTypes  map[object.ID]string
 		linkedPaths map[string]bool
 		entryFiles  map[string][]engine.File
-		namesakes   map[string][]object.ID
 	}
 }
 

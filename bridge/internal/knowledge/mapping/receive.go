@@ -13,7 +13,7 @@ func (p *planner) receiveItems() {
 	for _, it := range p.items {
 		heads := p.heads(it.id)
 		switch {
-		case len(heads) == 0, it.stuck, it.removed:
+		case len(heads) == 0, it.stuck:
 		case it.awaitsCommit, !slices.Equal(heads, p.Remote[it.id].Heads):
 			// Nothing is written from heads that the server does not have yet.
 			if len(heads) == 1 && (heads[0] != it.link.Basis || it.file != nil && it.file.Path != it.path) {
