@@ -7,6 +7,9 @@ import (
 	"maps"
 	"slices"
 
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/coffer-sync/coffer/internal/fsutil"
 	"github.com/coffer-sync/coffer/internal/sqlite"
 )
 
@@ -78,7 +81,7 @@ func (e *Ejection) returnServers(entries []nativeEntry) error {
 	for _, entry := range entries {
 		switch err := entry.write(); {
 		case errors.Is(err, errors.ErrUnsupported):
-			e.Notices = append(e.Notices, fmt.Sprintf("%v; to add it by hand, see: coffer resource show mcp_server:%s", err, entry.server.Name))
+			e.Notices = append(e.Notices, fmt.Sprintf("%v; add --with-secrets, or add it by hand from: coffer resource show mcp_server:%s", err, entry.server.Name))
 		case err != nil:
 			return err
 		default:
@@ -95,8 +98,12 @@ func (e *Ejection) listLinks(ctx context.Context, db sqlite.Querier) error {
 			return err
 		}
 		for _, path := range slices.Sorted(maps.Keys(placed.entries)) {
-			if inspect(path, placed.entries[path]) == linked {
+			switch target := placed.entries[path]; {
+			case inspect(path, target) != linked:
+			case fsutil.Exists(target):
 				e.Copies = append(e.Copies, path)
+			default:
+				e.Notices = append(e.Notices, fmt.Sprintf("the link %s is removed, as its file in the vault is gone; to get that back: coffer sync restore %s", path, shellescape.Quote(target)))
 			}
 		}
 	}

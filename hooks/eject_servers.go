@@ -2,6 +2,7 @@ package hooks
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -32,6 +33,7 @@ func (e nativeEntry) write() error {
 }
 
 func (h Host) nativeEntries(ctx context.Context, registry Registry, all []resources.Resource, secret func(string) ([]byte, error)) (entries []nativeEntry, err error) {
+	taken := variables{}
 	for _, agent := range h.plan(all).Agents {
 		if !fsutil.Exists(agent.Native.Dir) {
 			continue
@@ -44,7 +46,7 @@ func (h Host) nativeEntries(ctx context.Context, registry Registry, all []resour
 			if r.Kind != resources.MCPServer || !r.Enabled || !r.Scope.HasAgent(h.Machine, agent.Name) || r.Name == gatewayName {
 				continue
 			}
-			entry, err := nativeEntryOf(ctx, registry, r, secret)
+			entry, err := nativeEntryOf(ctx, registry, r, secret, taken)
 			if err != nil {
 				return nil, err
 			}
@@ -58,7 +60,7 @@ func (h Host) nativeEntries(ctx context.Context, registry Registry, all []resour
 	return entries, nil
 }
 
-func nativeEntryOf(ctx context.Context, registry Registry, r resources.Resource, secret func(string) ([]byte, error)) (nativeEntry, error) {
+func nativeEntryOf(ctx context.Context, registry Registry, r resources.Resource, secret func(string) ([]byte, error), taken variables) (nativeEntry, error) {
 	entry := nativeEntry{server: agents.Server{Name: r.Name, Config: r.Config.Server(), FromEnv: map[string]string{}}, needs: map[string]string{}}
 	disabled, err := registry.Disabled(ctx, r.Name)
 	for _, capability := range disabled {
@@ -71,15 +73,30 @@ func nativeEntryOf(ctx context.Context, registry Registry, r resources.Resource,
 		entry.hasSecrets = len(transport.CredentialRefs) > 0
 		*transport, err = WithSecrets(*transport, secret)
 	}
-	for key, ref := range transport.CredentialRefs {
-		variable := key
-		if transport.Type == resources.HTTP {
-			variable = strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(names.Tame(r.Name + "_" + key)))
+	for _, key := range slices.Sorted(maps.Keys(transport.CredentialRefs)) {
+		ref, ofServer := transport.CredentialRefs[key], strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(names.Tame(r.Name+"_"+key)))
+		variable := ofServer
+		if transport.Type == resources.Stdio && taken.claim(key, ref) {
+			variable = key
+		}
+		for n := 2; !taken.claim(variable, ref); n++ {
+			variable = fmt.Sprintf("%s_%d", ofServer, n)
 		}
 		entry.server.FromEnv[key], entry.needs[variable] = variable, ref
 	}
 	transport.CredentialRefs = nil
 	return entry, err
+}
+
+// variables maps each variable to its credential. All of an agent's servers see one environment,
+// so two that shared a variable would get each other's secret.
+type variables map[string]string
+
+func (v variables) claim(name, ref string) bool {
+	if v[name] == "" {
+		v[name] = ref
+	}
+	return v[name] == ref
 }
 
 // WithSecrets returns a transport with each credential's value in its variable or header.

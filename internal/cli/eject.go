@@ -44,6 +44,9 @@ func eject(c *call) error {
 		for _, variable := range slices.Sorted(maps.Keys(needs)) {
 			c.item("secret", "set %s in your agents' environment; its value: coffer credentials get %s", variable, needs[variable])
 		}
+		if len(needs) > 0 {
+			c.item("", "or have the values written into their files: coffer eject --with-secrets")
+		}
 		c.say("coffer now leaves this machine's agents alone. The vault stays in %s; to come back: coffer adopt", c.vault.Dir())
 	})
 }
