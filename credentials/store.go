@@ -91,8 +91,10 @@ func errLocked(format string, args ...any) error {
 
 // Set encrypts and stores a value. The same value again changes nothing.
 func (s Store) Set(ctx context.Context, ref string, value []byte) error {
-	if len(value) == 0 || len(value) > MaxValueBytes {
-		return fault.New(fault.ConfigInvalid, "a credential is 1 byte to %d KiB long", MaxValueBytes>>10).WithHint("give the value on standard input, or type it at the prompt")
+	if len(value) == 0 {
+		return fault.New(fault.ConfigInvalid, "the value is empty").WithHint("check that the variable or file that you pipe in is set, or type the value at the prompt")
+	} else if len(value) > MaxValueBytes {
+		return fault.New(fault.ConfigInvalid, "the value is longer than %d KiB", MaxValueBytes>>10).WithHint("store only the secret itself")
 	}
 	old, err := s.token(ctx, ref)
 	if err != nil && !fault.Is(err, fault.CredentialNotFound) {

@@ -23,7 +23,7 @@ func (v *Vault) Adopt(ctx context.Context, plan *Adoption) error {
 		if !slices.EqualFunc(plan.Items, current.Items, func(a, b AdoptItem) bool { return a.Ref == b.Ref && a.Action == b.Action }) {
 			return fault.New(fault.Conflict, "the agents or the vault changed since the plan was made").WithHint("nothing was changed; run coffer adopt again")
 		}
-		steps := slices.DeleteFunc(current.steps, func(step adopt.Step) bool { return step.Action == adopt.Leave })
+		steps := slices.DeleteFunc(slices.Clone(current.steps), func(step adopt.Step) bool { return step.Action == adopt.Leave })
 		backup, err := v.backUp(ctx, steps)
 		if plan.Backup = backup.Dir; err != nil {
 			return err
@@ -31,7 +31,10 @@ func (v *Vault) Adopt(ctx context.Context, plan *Adoption) error {
 		if err := v.transact(ctx, func(s stores) error { return v.storeSteps(ctx, s, steps) }); err != nil {
 			return err
 		}
-		return v.handOver(ctx, steps, backup)
+		if err := v.handOver(ctx, steps, backup); err != nil {
+			return err
+		}
+		return v.rememberOffered(ctx, current.steps)
 	})
 }
 
@@ -123,9 +126,17 @@ func (v *Vault) handOver(ctx context.Context, steps []adopt.Step, backup adopt.B
 	if failures = append(failures, hooks.Release(servers)...); len(failures) > 0 {
 		return hookFailure(failures)
 	}
+	return nil
+}
+
+// rememberOffered leaves out what only waits for the master key, so that status goes on naming it.
+func (v *Vault) rememberOffered(ctx context.Context, steps []adopt.Step) error {
 	remaining, _, _, err := v.discover(ctx)
 	if err != nil {
 		return err
 	}
+	remaining = slices.DeleteFunc(remaining, func(f hooks.Found) bool {
+		return slices.ContainsFunc(steps, func(step adopt.Step) bool { return step.Ref == f.Ref && step.NeedsKey() })
+	})
 	return offeredRecord.Save(ctx, v.state, refsOf(remaining))
 }

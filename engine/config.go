@@ -32,6 +32,8 @@ type ConfigChange struct {
 	MaxFileMB         *int    `json:"max_file_mb"`
 	// Create makes a bare repository at the remote's local path, if there is none.
 	Create bool `json:"-"`
+	// OnlyVault refuses a new remote whose branch holds other work and no vault.
+	OnlyVault bool `json:"-"`
 }
 
 const configRecord = state.Record[Config]("config")
@@ -45,6 +47,10 @@ func (v *Vault) Config(ctx context.Context) (Config, error) {
 
 // Configure changes the settings. A new remote, or one that is being turned on, must answer first.
 func (v *Vault) Configure(ctx context.Context, change ConfigChange) (Config, error) {
+	return v.configure(ctx, change, nil)
+}
+
+func (v *Vault) configure(ctx context.Context, change ConfigChange, progress func(step string, done, total int)) (Config, error) {
 	before, err := v.Config(ctx)
 	if err != nil {
 		return before, err
@@ -65,6 +71,11 @@ func (v *Vault) Configure(ctx context.Context, change ConfigChange) (Config, err
 	}
 	if after.Remote != "" && (after.remote() != before.remote() || after.Enabled && !before.Enabled || change.Create) {
 		if err := v.reach(ctx, after.remote(), change.Create); err != nil {
+			return before, err
+		}
+	}
+	if change.OnlyVault && after.remote() != before.remote() {
+		if err := v.refuseOtherWork(ctx, after.remote(), progress); err != nil {
 			return before, err
 		}
 	}
@@ -130,5 +141,5 @@ func (c Config) checkReady() error {
 
 func errNoRemote() error {
 	return fault.New(fault.NotConfigured, "this vault has no remote yet").
-		WithHint("give it one: coffer sync init git@host:you/vault.git, or coffer sync init ~/vault.git --create")
+		WithHint("give it one: coffer setup git@host:you/vault.git; or, to sync only by hand: coffer sync init REMOTE")
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -67,6 +68,13 @@ func (v *Vault) Rename(ctx context.Context, name string) error {
 	}
 	if name == "this" || name == "*" {
 		return fault.New(fault.ConfigInvalid, "%q already has a meaning where a machine is named", name).WithHint("for example: coffer machines --rename laptop")
+	}
+	machines, err := v.Machines(ctx)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(machines[1:], func(other Machine) bool { return other.DisplayName == name }) {
+		v.opts.Warn("another machine is called " + name + " too, so commands need their ids; see: coffer machines")
 	}
 	return v.write(ctx, func(s stores) error {
 		self, err := identityRecord.LoadIn(ctx, s.registry.DB, identity{})

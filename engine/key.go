@@ -64,6 +64,17 @@ func (v *Vault) knownKeysIn(ctx context.Context, repo *workspace.Repo) ([]string
 	return fingerprints, err
 }
 
+// keyNotices names the machines with another master key. Without them, the one that has the right key would be told to fetch it.
+func (v *Vault) keyNotices(ctx context.Context) (notices []string, err error) {
+	machines, err := v.Machines(ctx)
+	for _, machine := range machines {
+		if machine.DifferentKey {
+			notices = append(notices, machine.DisplayName+" has a different master key; export the one that most machines have, and import it on the others: coffer sync key import FILE")
+		}
+	}
+	return notices, err
+}
+
 // keyBody matches what may be a key before its final equals sign, which a KEY=VALUE argument swallows.
 var keyBody = lazy.Regexp(`[\w-]{43,}`)
 

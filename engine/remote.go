@@ -2,11 +2,17 @@ package engine
 
 import (
 	"context"
+	"errors"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"github.com/coffer-sync/coffer/engine/internal/area"
 	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/fsutil"
 	"github.com/coffer-sync/coffer/workspace"
 )
 
@@ -55,4 +61,58 @@ func (v *Vault) CheckRemote(ctx context.Context, env []string) error {
 		_, err = workspace.Probe(ctx, env, config.remote())
 	}
 	return err
+}
+
+// refuseOtherWork keeps a mistyped address from publishing the vault in a repository of code.
+// It fetches into the workspace, so that the run which follows has nothing left to receive.
+func (v *Vault) refuseOtherWork(ctx context.Context, remote workspace.Remote, progress func(step string, done, total int)) error {
+	release, err := v.runLock.Acquire(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer release()
+	isNew := !fsutil.Exists(v.path("sync"))
+	repo := v.openWorkspace()
+	stranger, err := findStranger(ctx, repo, remote, progress)
+	if repo.Close(); errors.Is(err, workspace.ErrDamaged) {
+		return fault.New(fault.GitFailed, "%w", err).WithHint("a run mends it: coffer sync init %s", shellescape.Quote(remote.URL))
+	}
+	if stranger != "" {
+		err = fault.New(fault.RemoteInvalid, "%s holds no vault but other files, such as %s, so nothing was sent", remote.URL, stranger).
+			WithHint("use an empty private repository; if you do mean this one, first: coffer sync init %s --branch %s", shellescape.Quote(remote.URL), shellescape.Quote(remote.Branch))
+	}
+	if err != nil && isNew {
+		os.RemoveAll(v.path("sync"))
+	}
+	return err
+}
+
+// findStranger returns a name at the top of a branch without a vault, if neither a host nor a vault would have put it there.
+func findStranger(ctx context.Context, repo *workspace.Repo, remote workspace.Remote, progress func(step string, done, total int)) (string, error) {
+	if err := repo.Prepare(); err != nil {
+		return "", err
+	}
+	head, err := repo.Fetch(ctx, remote, func(done, total int) {
+		if progress != nil {
+			progress("receiving", done, total)
+		}
+	})
+	if err != nil {
+		return "", err
+	}
+	tree, err := repo.TreeOf(head)
+	if err != nil {
+		return "", err
+	}
+	if schema, err := repo.Schema(tree); err != nil || schema > 0 {
+		return "", err
+	}
+	rows, err := repo.List(tree)
+	for _, row := range rows {
+		stem, _, _ := strings.Cut(strings.ToLower(row.Name), ".")
+		if !slices.Contains(trees, row.Name) && !slices.Contains([]string{"", "readme", "license", "licence", "copying"}, stem) {
+			return row.Name, nil
+		}
+	}
+	return "", err
 }

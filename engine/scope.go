@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -38,7 +39,23 @@ func (v *Vault) ParseScope(ctx context.Context, entries []string) (scope.Scope, 
 		}
 		parsed[who] = agents
 	}
-	return parsed, nil
+	return parsed, v.warnOfUnknownAgents(ctx, parsed)
+}
+
+// warnOfUnknownAgents catches a slip such as a type for a name. It is no error, as the agent may not have synced yet.
+func (v *Vault) warnOfUnknownAgents(ctx context.Context, s scope.Scope) error {
+	agents, err := v.Resources(ctx, resources.Agent)
+	if err != nil || len(agents) == 0 {
+		return err
+	}
+	for _, machine := range slices.Sorted(maps.Keys(s)) {
+		for _, name := range s[machine].Names {
+			if !slices.ContainsFunc(agents, func(agent resources.Resource) bool { return agent.Name == name }) {
+				v.opts.Warn("no agent is called " + name + " here; list their names: coffer agent list")
+			}
+		}
+	}
+	return nil
 }
 
 // SetScope says where a resource is active. A nil scope is everywhere.

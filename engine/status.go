@@ -134,6 +134,12 @@ func (v *Vault) summarize(ctx context.Context, last lastRun, held []string, skip
 	} else if sharesID {
 		s.Notices = append(s.Notices, sharedIDCause+"; "+sharedIDFix)
 	}
+	if len(s.LockedRefs) > 0 {
+		notices, err := v.keyNotices(ctx)
+		if s.Notices = append(s.Notices, notices...); err != nil {
+			return s, err
+		}
+	}
 	s.UnseenConflicts, err = v.state.UnseenConflicts(ctx)
 	return s, err
 }

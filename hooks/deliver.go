@@ -77,7 +77,7 @@ func (r *reconciler) link(ctx context.Context, placed *ledger[string], p plan, p
 	case state == occupied:
 	case state == linked:
 		if !fsutil.Exists(target) {
-			r.notice("%s links to %s, which is gone; get it back with `coffer sync restore`, or: coffer unlink %s", path, target, shellescape.Quote(path))
+			r.notice("%s links to %s, which is gone; get it back with `coffer sync restore %s`, or: coffer unlink %s", path, target, shellescape.Quote(target), shellescape.Quote(path))
 		}
 		return placed.note(ctx, path, target)
 	case !fsutil.Exists(target):

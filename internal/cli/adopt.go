@@ -14,13 +14,17 @@ func yesFlag() cli.Flag {
 	return &cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "do not ask before adopting", DisableDefaultText: true}
 }
 
+func preferFlag() cli.Flag {
+	return textFlag("prefer", "where the vault has a different version, keep the `local|vault` one (default: vault)")
+}
+
 func adoptCommand() command {
 	return command{
 		name: "adopt", summary: "bring this machine's agents into the vault, with their servers, skills, instructions and memory",
 		example: "coffer adopt --dry-run\ncoffer adopt --skip mcp_server:scratch --yes",
 		flags: []cli.Flag{
 			dryRunFlag(), yesFlag(), listFlag("only", "adopt just `KIND:NAME`"), listFlag("skip", "leave `KIND:NAME` where it is"),
-			textFlag("prefer", "where the vault has a different version, keep the `local|vault` one (default: vault)"),
+			preferFlag(),
 		},
 		run: adopt,
 	}
@@ -40,7 +44,9 @@ func adopt(c *call) error {
 		c.printAdoption(plan)
 	}
 	if c.flags.Bool("dry-run") {
-		return c.show(plan, func() { c.say("Dry run: nothing was changed.") })
+		return c.show(plan, func() {
+			c.say("Dry run: %s.", either(plan.Changes() == 0, "there is nothing new to adopt", "nothing was changed"))
+		})
 	}
 	if agreed, err := c.agreesTo(plan); err != nil || !agreed {
 		return err
@@ -89,7 +95,7 @@ func (c *call) printAdoption(plan *engine.Adoption) {
 	verbs := map[engine.AdoptAction][2]string{
 		"add":           {"add", ""},
 		"same":          {"use", "the vault has the same"},
-		"keep_vault":    {"use", "another version, the vault's or one above, is used; this one goes to the backup"},
+		"keep_vault":    {"set aside", "it differs from the vault's or another agent's, which is used; this one goes to the backup"},
 		"replace_vault": {"replace", "the vault's differs, and yours replaces it"},
 		"link":          {"link", "it comes from the vault"},
 		"leave":         {"leave", ""},
@@ -108,6 +114,9 @@ func (c *call) printAdoption(plan *engine.Adoption) {
 			c.item("rule", "in %s, change %s to %s", c.homeRelative(rule.File), rule.Old, rule.New)
 		}
 	}
+	if len(setAside(plan)) > 0 {
+		c.say("To keep this machine's versions over the vault's, add: --prefer local")
+	}
 	for _, problem := range plan.Problems {
 		c.warn("%s", problem)
 	}
@@ -117,9 +126,22 @@ func (c *call) printAdopted(plan *engine.Adoption, err error) {
 	if plan.Backup != "" {
 		c.say("The originals are in %s", plan.Backup)
 	}
+	if refs := setAside(plan); plan.Backup != "" && len(refs) > 0 {
+		c.say("Only that folder has this machine's own version of: %s", strings.Join(refs, ", "))
+	}
 	if err == nil && plan.Changes() == 0 {
 		c.say("There is nothing new to adopt.")
 	} else if err == nil {
 		c.say("Adopted %s. Restart your agents to see the change.", count(plan.Changes(), "item"))
 	}
+}
+
+// setAside lists what gives way to a different version.
+func setAside(plan *engine.Adoption) (refs []string) {
+	for _, item := range plan.Items {
+		if item.Action == "keep_vault" && !slices.Contains(refs, item.Ref) {
+			refs = append(refs, item.Ref)
+		}
+	}
+	return refs
 }

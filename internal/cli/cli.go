@@ -60,7 +60,7 @@ func Run(ctx context.Context, p Process) int {
 	app := &cli.App{
 		Name: "coffer", Usage: "keep your AI agents' vault the same on all your machines", Version: p.Version,
 		UsageText:   "coffer COMMAND [ARGUMENTS] [FLAGS]",
-		Description: "Start with: coffer setup REMOTE\n\nExit codes: 0 done, 1 failed, 2 usage, 3 waits for a person.",
+		Description: "Start with: coffer setup REMOTE\n\nEvery command takes --json and --vault DIR.\nExit codes: 0 done, 1 failed, 2 usage, 3 waits for a person.",
 		Reader:      p.Stdin, Writer: p.Stdout, ErrWriter: p.Stderr,
 		DisableSliceFlagSeparator: true, HideHelpCommand: true,
 		ExitErrHandler: func(*cli.Context, error) {}, // only main exits

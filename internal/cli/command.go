@@ -108,11 +108,7 @@ func showHelp(in *call) error {
 
 func (c command) checkArguments(in *call) error {
 	if len(c.sub) > 0 && len(in.args) > 0 {
-		var names []string
-		for _, sub := range c.sub {
-			names = append(names, sub.name)
-		}
-		return fault.New(fault.Usage, "%s has no command %q", in.path, redact(in.args[0])).WithHint("its commands are: %s", strings.Join(names, ", "))
+		return fault.New(fault.Usage, "%s has no command %q", in.path, redact(in.args[0])).WithHint("%s", c.suggest(in.path, in.args[0]))
 	}
 	names := strings.Fields(c.args)
 	if len(in.args) < len(names) && !strings.HasPrefix(names[len(in.args)], "[") {

@@ -64,13 +64,6 @@ func (n vaultNames) forPlaceholder(placeholder string) []string {
 	return nil
 }
 
-func namesOf[T any](list []T, name func(T) string) (names []string) {
-	for _, element := range list {
-		names = append(names, name(element))
-	}
-	return names
-}
-
 // resources gives the names of one kind, or the refs of all.
 func (n vaultNames) resources(kind resources.Kind) []string {
 	list, _ := n.vault.Resources(n.ctx, kind)

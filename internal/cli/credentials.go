@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -32,16 +33,37 @@ func setCredential(c *call) error {
 		return err
 	}
 	hadKey := c.vault.KeyFingerprint() != ""
+	before, err := c.vault.Credentials(c.ctx)
+	if err != nil {
+		return err
+	}
 	if err := c.vault.SetSecret(c.ctx, ref, value); err != nil {
 		return err
 	}
+	if slices.ContainsFunc(before, func(old engine.Credential) bool { return old.Locked }) {
+		c.warn("the vault has credentials under another master key, and machines with that key cannot open this one; give all one key: coffer sync key import FILE")
+	}
+	after, err := c.vault.Credentials(c.ctx)
+	if err != nil {
+		return err
+	}
 	return c.show(map[string]string{"ref": ref}, func() {
-		c.say("Stored %s.", ref)
+		c.say("Stored %s. %s", ref, describeCredential(ref, before, after))
 		if !hadKey {
 			c.say("A master key was made. It is never synced: back it up, and carry it to your other machines, with: coffer sync key export FILE")
 		}
 		c.suggestSync()
 	})
+}
+
+// describeCredential lets a mistyped ref be told from a rotation.
+func describeCredential(ref string, before, after []engine.Credential) string {
+	isIt := func(credential engine.Credential) bool { return credential.Ref == ref }
+	novelty := either(slices.ContainsFunc(before, isIt), "It replaces the old value", "It is new")
+	if i := slices.IndexFunc(after, isIt); i >= 0 && len(after[i].UsedBy) > 0 {
+		return novelty + ", and is used by " + strings.Join(after[i].UsedBy, ", ") + "."
+	}
+	return novelty + ", and nothing uses it yet."
 }
 
 func getCredential(c *call) error {

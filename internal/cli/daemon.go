@@ -42,7 +42,10 @@ func (c *call) startDaemon() error {
 }
 
 func (c *call) stopDaemon() error {
-	_, err := daemon.Stop(c.ctx, c.vault.Dir())
+	wasRunning, err := daemon.Stop(c.ctx, c.vault.Dir())
+	if wasRunning && err == nil && !c.flags.Bool("json") {
+		c.say("Stopped the daemon.")
+	}
 	return err
 }
 

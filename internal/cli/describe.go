@@ -25,6 +25,16 @@ func describeChanges(changes []engine.Change) string {
 	return strings.Join(append(kept.phrases(""), deleted.phrases(" deleted")...), ", ")
 }
 
+// nameChanges gives the paths of a few changes, for when it matters just which they were.
+func nameChanges(changes []engine.Change) string {
+	if len(changes) > maxNamed {
+		return describeChanges(changes)
+	}
+	return strings.Join(namesOf(changes, func(change engine.Change) string {
+		return engine.RefOfPath(change.Path) + either(change.Change == engine.Deleted, " deleted", "")
+	}), ", ")
+}
+
 type tally struct {
 	skills       []string
 	skillFiles   map[string]int

@@ -4,6 +4,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/coffer-sync/coffer/engine"
+	"github.com/coffer-sync/coffer/internal/fault"
 )
 
 func conflictsCommand() command {
@@ -35,8 +36,8 @@ func syncConflicts(c *call) error {
 
 func restoreCommand() command {
 	return command{
-		name: "restore", args: "[PATH]", summary: "bring back an earlier version of a file or folder, or the loser of a conflict",
-		example: "coffer sync restore knowledge/plan.md\ncoffer sync restore knowledge/work --at 2d\ncoffer sync restore --conflict 7c1e",
+		name: "restore", args: "[PATH]", summary: "bring back an earlier version of a file, a folder or a resource, or the loser of a conflict",
+		example: "coffer sync restore knowledge/plan.md\ncoffer sync restore knowledge/work --at 2d\ncoffer sync restore mcp_server:github\ncoffer sync restore --conflict 7c1e",
 		flags: []cli.Flag{
 			textFlag("at", "as it was at `COMMIT|TIME`, such as 4f2a91c, \"2026-07-10 14:30\" or 3h"),
 			textFlag("conflict", "the version that lost conflict `ID`"), dryRunFlag(),
@@ -58,7 +59,8 @@ func syncRestore(c *call) error {
 		}
 		path, err := c.vault.VaultPath(c.args[0])
 		if err != nil {
-			return nil, err
+			failure := fault.From(err)
+			return nil, failure.WithHint("%s; for a conflict, --conflict ID", failure.Hint)
 		}
 		return c.vault.Restore(c.ctx, path, c.flags.String("at"), opts)
 	})

@@ -89,6 +89,9 @@ func importKey(c *call) error {
 		if len(result.Reencrypted) > 0 {
 			c.suggestSync()
 		}
+		if status, err := c.vault.Status(c.ctx); err == nil && status.Remote != "" {
+			c.printAdoptable(status)
+		}
 	})
 }
 

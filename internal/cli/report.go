@@ -13,8 +13,9 @@ const maxListed = 20
 
 func (c *call) printReport(r *engine.Report, took time.Duration) {
 	if r.DryRun {
-		c.listChanges("would send", r.Sent)
-		c.listChanges("would receive", r.Received)
+		c.listChanges("would restore", r.Restored)
+		c.listChanges("would send", besidesRestored(r, r.Sent))
+		c.listChanges("would receive", besidesRestored(r, r.Received))
 	} else {
 		c.printTraffic(r)
 	}
@@ -36,21 +37,23 @@ func (c *call) printReport(r *engine.Report, took time.Duration) {
 	c.printEnding(r, took)
 }
 
-func (c *call) printTraffic(r *engine.Report) {
+// besidesRestored leaves out what a restore has both sent and written here.
+func besidesRestored(r *engine.Report, changes []engine.Change) []engine.Change {
 	restored := map[string]bool{}
 	for _, change := range r.Restored {
 		restored[change.Path] = true
 	}
-	others := func(changes []engine.Change) []engine.Change {
-		return slices.DeleteFunc(slices.Clone(changes), func(change engine.Change) bool { return restored[change.Path] })
-	}
+	return slices.DeleteFunc(slices.Clone(changes), func(change engine.Change) bool { return restored[change.Path] })
+}
+
+func (c *call) printTraffic(r *engine.Report) {
 	if len(r.Restored) > 0 {
-		c.item("restored", "%s (to take that back: coffer sync undo)", describeChanges(r.Restored))
+		c.item("restored", "%s (to take that back: coffer sync undo)", nameChanges(r.Restored))
 	}
-	if sent := others(r.Sent); len(sent) > 0 {
+	if sent := besidesRestored(r, r.Sent); len(sent) > 0 {
 		c.item("sent", "%s", describeChanges(sent))
 	}
-	if received := others(r.Received); len(received) > 0 {
+	if received := besidesRestored(r, r.Received); len(received) > 0 {
 		line := describeChanges(received)
 		if len(r.From) > 0 {
 			line = "from " + strings.Join(r.From, ", ") + ": " + line

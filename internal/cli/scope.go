@@ -82,6 +82,8 @@ func describeScope(s scope.Scope, machines []engine.Machine) string {
 		entry := id
 		if i := slices.IndexFunc(machines, func(m engine.Machine) bool { return m.MachineID == id }); i >= 0 {
 			entry = machines[i].DisplayName
+		} else if id != scope.Any {
+			entry += "(unknown)"
 		}
 		if !s[id].All {
 			entry += "=" + strings.Join(s[id].Names, ",")

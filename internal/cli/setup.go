@@ -13,15 +13,22 @@ import (
 func setupCommand() command {
 	return command{
 		name: "setup", args: "REMOTE", summary: "set this machine up: join the remote, adopt your agents, and sync by itself from now on",
-		example: "coffer setup git@github.com:you/vault.git\ncoffer setup git@github.com:you/vault.git --key coffer.key",
+		example: "coffer setup git@github.com:you/vault.git\ncoffer setup git@github.com:you/vault.git --key coffer.key --name desktop",
 		flags: append(remoteFlags(), yesFlag(), textFlag("key", "first import the master key from `FILE|-`"),
-			boolFlag("no-service", "do not install or start the daemon")),
+			textFlag("name", "call this machine `NAME` instead of its host name"), preferFlag(), boolFlag("no-service", "do not install or start the daemon")),
 		run: setup,
 	}
 }
 
 func remoteFlags() []cli.Flag {
 	return []cli.Flag{textFlag("branch", "sync branch `B` instead of main"), boolFlag("create", "make a bare repository at a local path")}
+}
+
+// vaultChange is more careful than remoteChange, because set-up goes on to publish the agents' files unattended.
+func (c *call) vaultChange() engine.ConfigChange {
+	change := c.remoteChange()
+	change.OnlyVault = true
+	return change
 }
 
 func (c *call) remoteChange() engine.ConfigChange {
@@ -37,7 +44,16 @@ type setupReport struct {
 }
 
 // setup is made of steps that each do nothing when repeated.
-func setup(c *call) (err error) {
+func setup(c *call) error {
+	adoption, err := c.adoptOptions()
+	if err != nil {
+		return err
+	}
+	if c.flags.IsSet("name") {
+		if err := c.vault.Rename(c.ctx, c.flags.String("name")); err != nil {
+			return err
+		}
+	}
 	if c.flags.IsSet("key") {
 		if err := c.takeKey(c.flags.String("key")); err != nil {
 			return err
@@ -45,10 +61,10 @@ func setup(c *call) (err error) {
 	}
 	var report setupReport
 	report.Report, err = c.timedRun(engine.SyncOptions{}, func(opts engine.SyncOptions) (*engine.Report, error) {
-		return c.vault.Init(c.ctx, c.remoteChange(), opts)
+		return c.vault.Init(c.ctx, c.vaultChange(), opts)
 	})
 	if err == nil && settled(report.Report) {
-		err = c.adoptAndSend(&report)
+		err = c.adoptAndSend(&report, adoption)
 	}
 	if err == nil && settled(report.Report) {
 		err = c.goUnattended(&report)
@@ -69,7 +85,7 @@ func (c *call) takeKey(source string) error {
 	if _, err := credentials.ParseKey(key); err != nil {
 		return err
 	}
-	if _, err := c.vault.Configure(c.ctx, c.remoteChange()); err != nil {
+	if _, err := c.vault.Configure(c.ctx, c.vaultChange()); err != nil {
 		return err
 	}
 	imported, err := c.vault.ImportKey(c.ctx, key)
@@ -84,8 +100,8 @@ func settled(report *engine.Report) bool {
 	return report.State != engine.Conflicted && (report.Err == nil || report.Err.Code == fault.HookFailed)
 }
 
-func (c *call) adoptAndSend(report *setupReport) error {
-	plan, err := c.vault.PlanAdoption(c.ctx, engine.AdoptOptions{})
+func (c *call) adoptAndSend(report *setupReport, opts engine.AdoptOptions) error {
+	plan, err := c.vault.PlanAdoption(c.ctx, opts)
 	if err != nil {
 		return err
 	}
@@ -116,7 +132,7 @@ func (c *call) goUnattended(report *setupReport) error {
 	if err != nil {
 		return err
 	}
-	if report.NextMachine = "coffer setup " + remoteArguments(config); c.vault.KeyFingerprint() != "" {
+	if report.NextMachine = "coffer setup " + remoteArguments(config); c.vault.KeyFingerprint() != "" || len(report.LockedRefs) > 0 {
 		report.NextMachine += " --key coffer.key"
 	}
 	if !c.flags.Bool("no-service") {
@@ -141,7 +157,9 @@ func (c *call) printSetup(report setupReport) {
 	} else {
 		c.say("%s will sync by itself once the daemon runs: coffer daemon start", c.vault.Dir())
 	}
-	if c.vault.KeyFingerprint() != "" && !c.flags.IsSet("key") {
+	if len(report.LockedRefs) > 0 {
+		c.say("This machine lacks the vault's master key. Export it on one that has it, then here: coffer sync key import FILE")
+	} else if c.vault.KeyFingerprint() != "" && !c.flags.IsSet("key") {
 		c.say("Carry the master key to your next machine, and keep a copy: coffer sync key export coffer.key")
 	}
 	c.say("On your next machine: %s", report.NextMachine)

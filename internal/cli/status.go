@@ -25,12 +25,10 @@ func syncStatus(c *call) error {
 
 func (c *call) printStatus(s engine.Status) {
 	c.item("status", "%s", s.State)
-	if len(s.Adoptable) > 0 {
-		defer c.item("new", "%s; bring them in: coffer adopt", strings.Join(s.Adoptable, ", "))
-	}
+	defer c.printAdoptable(s)
 	if s.Remote == "" {
 		c.printWaiting(s.Summary)
-		c.item("next", "coffer sync init REMOTE")
+		c.item("next", "coffer setup REMOTE; or, to sync only by hand: coffer sync init REMOTE")
 		return
 	}
 	c.item("remote", "%s", s.Remote)
@@ -51,5 +49,11 @@ func (c *call) printStatus(s engine.Status) {
 	c.printWaiting(s.Summary)
 	if s.State == engine.Unconfigured {
 		c.item("next", "sync is turned off: coffer sync config --enable")
+	}
+}
+
+func (c *call) printAdoptable(s engine.Status) {
+	if len(s.Adoptable) > 0 {
+		c.item("new", "%s; bring them in: coffer adopt", strings.Join(s.Adoptable, ", "))
 	}
 }

@@ -75,3 +75,10 @@ func textOf(text *string) string {
 	}
 	return *text
 }
+
+func namesOf[T any](list []T, name func(T) string) (names []string) {
+	for _, element := range list {
+		names = append(names, name(element))
+	}
+	return names
+}

@@ -13,6 +13,9 @@ import (
 
 const needsKey = "it needs the vault's master key, which is not here yet: coffer sync key import FILE"
 
+// NeedsKey reports whether a thing is left only until the master key is here.
+func (s Step) NeedsKey() bool { return s.Reason == needsKey }
+
 func (p planner) decideServer(step *Step) {
 	config := step.Config.Server()
 	theirs, inVault := p.vaultServer(step.Ref)

@@ -97,6 +97,12 @@ func (r *run) join(ctx context.Context, ours, theirs merge.Side) error {
 			return err
 		}
 	}
+	// Otherwise a wrong address or branch would pass for a vault that is up to date.
+	if schema, err := r.Repo.Schema(theirs.Tree); err != nil {
+		return err
+	} else if note := "branch " + r.Remote.Branch + " of the remote had no vault, so this machine's is the first there"; schema == 0 && !slices.Contains(r.Notes, note) {
+		r.Notes = append(r.Notes, note)
+	}
 	head, err := r.Repo.ReadCommit(ours.Commit)
 	if err != nil {
 		return err
