@@ -45,6 +45,9 @@ func serversWithArguments(count, arguments int) (source []byte) {
 // Parsing allocates for every argument, and hashing does not. So two vaults that differ
 // only in their arguments cost the same exactly if nothing is parsed.
 func TestIdleRunParsesNoResource(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	testenv.Require(t, "git")
 	const count, arguments = 1000, 30
 	short := idleAllocations(t, serversWithArguments(count, 0))

@@ -199,6 +199,9 @@ func TestParseUndoesRender(t *testing.T) {
 }
 
 func TestLargeAndDeepEntriesRoundTrip(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	f := File{Content: sampleFile.Content}
 	f.Content.Data = []byte(strings.Repeat(`{"a":`, 61) + "1" + strings.Repeat("}", 61))
 	for range 65 { // more than the YAML reader allows by default
