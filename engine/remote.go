@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -74,7 +73,8 @@ func (v *Vault) refuseOtherWork(ctx context.Context, remote workspace.Remote, pr
 	isNew := !fsutil.Exists(v.path("sync"))
 	repo := v.openWorkspace()
 	stranger, err := findStranger(ctx, repo, remote, progress)
-	if repo.Close(); errors.Is(err, workspace.ErrDamaged) {
+	damaged := isDamaged(ctx, repo, err)
+	if repo.Close(); damaged {
 		return fault.New(fault.GitFailed, "%w", err).WithHint("a run mends it: coffer sync init %s", shellescape.Quote(remote.URL))
 	}
 	if stranger != "" {

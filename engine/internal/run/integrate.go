@@ -97,11 +97,8 @@ func (r *run) join(ctx context.Context, ours, theirs merge.Side) error {
 			return err
 		}
 	}
-	// Otherwise a wrong address or branch would pass for a vault that is up to date.
-	if schema, err := r.Repo.Schema(theirs.Tree); err != nil {
+	if err := r.noteFirstVault(theirs); err != nil {
 		return err
-	} else if note := "branch " + r.Remote.Branch + " of the remote had no vault, so this machine's is the first there"; schema == 0 && !slices.Contains(r.Notes, note) {
-		r.Notes = append(r.Notes, note)
 	}
 	head, err := r.Repo.ReadCommit(ours.Commit)
 	if err != nil {
@@ -116,6 +113,16 @@ func (r *run) join(ctx context.Context, ours, theirs merge.Side) error {
 		return nil
 	}
 	return r.commitMerge(merged, theirs.Commit)
+}
+
+// noteFirstVault keeps a wrong address or branch from passing for a vault that is up to date.
+func (r *run) noteFirstVault(theirs merge.Side) error {
+	note := "branch " + r.Remote.Branch + " of the remote had no vault, so this machine's is the first there"
+	schema, err := r.Repo.Schema(theirs.Tree)
+	if err == nil && schema == 0 && !slices.Contains(r.Notes, note) {
+		r.Notes = append(r.Notes, note)
+	}
+	return err
 }
 
 // replaceHead commits c in place of the head, whose history stays under a local ref.
