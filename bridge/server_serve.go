@@ -13,6 +13,7 @@ import (
 	"github.com/coffer-sync/coffer/bridge/internal/web"
 	"github.com/coffer-sync/coffer/internal/fault"
 	"github.com/coffer-sync/coffer/internal/lock"
+	"github.com/coffer-sync/coffer/internal/wait"
 )
 
 const (
@@ -83,9 +84,6 @@ func (s *Server) keepTidy(ctx context.Context) {
 		if err := errors.Join(s.knowledge.Tidy(ctx), s.devices.Tidy(ctx)); err != nil && ctx.Err() == nil {
 			s.log.Error("cannot tidy the database", "error", err)
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(tidyEvery):
-		}
+		_ = wait.For(ctx, tidyEvery) // the loop ends with ctx
 	}
 }

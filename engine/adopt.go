@@ -126,8 +126,8 @@ func refsOf(found []hooks.Found) []string {
 	return slices.Compact(refs)
 }
 
-// newlyAdoptable lists what has appeared in the agents since the last adoption.
-func (v *Vault) newlyAdoptable(ctx context.Context) ([]string, error) {
+// Adoptable lists what has appeared in the agents since the last adoption.
+func (v *Vault) Adoptable(ctx context.Context) ([]string, error) {
 	if ejected, err := hooks.Ejected(ctx, v.db); err != nil || ejected {
 		return []string{}, err
 	}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/coffer-sync/coffer/engine/internal/area"
 	"github.com/coffer-sync/coffer/engine/internal/history"
+	"github.com/coffer-sync/coffer/internal/names"
 	"github.com/coffer-sync/coffer/workspace"
 )
 
@@ -47,7 +47,7 @@ func (v *Vault) Diff(ctx context.Context, path string) ([]FileDiff, error) {
 			return err
 		}
 		for _, name := range slices.Sorted(maps.Keys(found.pending)) {
-			if waiting := found.pending[name]; (path == "" || area.Within(name, path)) && waiting.from != waiting.Entry {
+			if waiting := found.pending[name]; (path == "" || names.Within(name, path)) && waiting.from != waiting.Entry {
 				diff, err := v.compare(ctx, past.Repo, name, diffSide{label: "a/" + name, Entry: waiting.from}, diffSide{"b/" + name, waiting.Entry, waiting.Open})
 				if diffs = append(diffs, diff); err != nil {
 					return err

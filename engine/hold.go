@@ -5,11 +5,11 @@ import (
 	"os"
 	"slices"
 
-	"github.com/coffer-sync/coffer/engine/internal/area"
 	"github.com/coffer-sync/coffer/engine/internal/files"
 	"github.com/coffer-sync/coffer/engine/internal/run"
 	"github.com/coffer-sync/coffer/engine/internal/state"
 	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/names"
 	"github.com/coffer-sync/coffer/workspace"
 )
 
@@ -27,7 +27,7 @@ func recount(view *Files, scanned []files.Tree, census map[string]files.Census) 
 func (v *Vault) lowerCensus(ctx context.Context, repo *workspace.Repo, result run.Result) error {
 	census, err := censusRecord.Load(ctx, v.state, nil)
 	for tree := range census {
-		deletes := func(c workspace.Change) bool { return !c.To.Exists() && area.Within(c.Path, tree) }
+		deletes := func(c workspace.Change) bool { return !c.To.Exists() && names.Within(c.Path, tree) }
 		if err == nil && (slices.ContainsFunc(result.Sent, deletes) || slices.ContainsFunc(result.Received, deletes)) {
 			err = v.lowerToHead(ctx, repo, tree)
 		}

@@ -9,9 +9,9 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/coffer-sync/coffer/engine/internal/area"
 	"github.com/coffer-sync/coffer/internal/fault"
 	"github.com/coffer-sync/coffer/internal/fsutil"
+	"github.com/coffer-sync/coffer/internal/names"
 	"github.com/coffer-sync/coffer/workspace"
 )
 
@@ -30,7 +30,7 @@ func (v *Vault) settleRemote(url string) (string, error) {
 		return "", err
 	}
 	for _, folder := range append([]string{"sync"}, trees...) {
-		if area.Within(filepath.ToSlash(absolute), filepath.ToSlash(v.path(folder))) {
+		if names.Within(filepath.ToSlash(absolute), filepath.ToSlash(v.path(folder))) {
 			return "", fault.New(fault.ConfigInvalid, "the remote cannot be inside %s", v.path(folder)).WithHint("choose a path outside the vault, such as ~/vault.git")
 		}
 	}

@@ -100,7 +100,7 @@ func (v *Vault) Status(ctx context.Context) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	adoptable, err := v.newlyAdoptable(ctx)
+	adoptable, err := v.Adoptable(ctx)
 	return Status{Summary: summary, Remote: config.Remote, Pending: len(found.pending), Adoptable: adoptable}, err
 }
 

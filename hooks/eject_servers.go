@@ -74,14 +74,8 @@ func nativeEntryOf(ctx context.Context, registry Registry, r resources.Resource,
 		*transport, err = WithSecrets(*transport, secret)
 	}
 	for _, key := range slices.Sorted(maps.Keys(transport.CredentialRefs)) {
-		ref, ofServer := transport.CredentialRefs[key], strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(names.Tame(r.Name+"_"+key)))
-		variable := ofServer
-		if transport.Type == resources.Stdio && taken.claim(key, ref) {
-			variable = key
-		}
-		for n := 2; !taken.claim(variable, ref); n++ {
-			variable = fmt.Sprintf("%s_%d", ofServer, n)
-		}
+		ref := transport.CredentialRefs[key]
+		variable := taken.choose(r.Name, transport.Type, key, ref)
 		entry.server.FromEnv[key], entry.needs[variable] = variable, ref
 	}
 	transport.CredentialRefs = nil
@@ -91,6 +85,19 @@ func nativeEntryOf(ctx context.Context, registry Registry, r resources.Resource,
 // variables maps each variable to its credential. All of an agent's servers see one environment,
 // so two that shared a variable would get each other's secret.
 type variables map[string]string
+
+// choose keeps a stdio server's own variable if that is free. A header, or one that is taken, gets the server's name in front.
+func (v variables) choose(server, transport, key, ref string) string {
+	if transport == resources.Stdio && v.claim(key, ref) {
+		return key
+	}
+	ofServer := strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(names.Tame(server + "_" + key)))
+	variable := ofServer
+	for n := 2; !v.claim(variable, ref); n++ {
+		variable = fmt.Sprintf("%s_%d", ofServer, n)
+	}
+	return variable
+}
 
 func (v variables) claim(name, ref string) bool {
 	if v[name] == "" {

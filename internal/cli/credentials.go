@@ -43,12 +43,8 @@ func setCredential(c *call) error {
 	if slices.ContainsFunc(before, func(old engine.Credential) bool { return old.Locked }) {
 		c.warn("the vault has credentials under another master key, and machines with that key cannot open this one; give all one key: coffer sync key import FILE")
 	}
-	after, err := c.vault.Credentials(c.ctx)
-	if err != nil {
-		return err
-	}
 	return c.show(map[string]string{"ref": ref}, func() {
-		c.say("Stored %s. %s", ref, describeCredential(ref, before, after))
+		c.say("Stored %s. %s", ref, c.describeCredential(ref, before))
 		if !hadKey {
 			c.say("A master key was made. It is never synced: back it up, and carry it to your other machines, with: coffer sync key export FILE")
 		}
@@ -56,14 +52,22 @@ func setCredential(c *call) error {
 	})
 }
 
-// describeCredential lets a mistyped ref be told from a rotation.
-func describeCredential(ref string, before, after []engine.Credential) string {
+// describeCredential lets a mistyped ref be told from a rotation. known is the list from before it was set.
+func (c *call) describeCredential(ref string, known []engine.Credential) string {
 	isIt := func(credential engine.Credential) bool { return credential.Ref == ref }
-	novelty := either(slices.ContainsFunc(before, isIt), "It replaces the old value", "It is new")
-	if i := slices.IndexFunc(after, isIt); i >= 0 && len(after[i].UsedBy) > 0 {
-		return novelty + ", and is used by " + strings.Join(after[i].UsedBy, ", ") + "."
+	novelty := "It replaces the old value"
+	if !slices.ContainsFunc(known, isIt) {
+		novelty = "It is new"
+		known, _ = c.vault.Credentials(c.ctx) // it is stored, and this only finds its users
 	}
-	return novelty + ", and nothing uses it yet."
+	switch i := slices.IndexFunc(known, isIt); {
+	case i < 0:
+		return novelty + "."
+	case len(known[i].UsedBy) == 0:
+		return novelty + ", and nothing uses it yet."
+	default:
+		return novelty + ", and is used by " + strings.Join(known[i].UsedBy, ", ") + "."
+	}
 }
 
 func getCredential(c *call) error {

@@ -89,8 +89,9 @@ func importKey(c *call) error {
 		if len(result.Reencrypted) > 0 {
 			c.suggestSync()
 		}
-		if status, err := c.vault.Status(c.ctx); err == nil && status.Remote != "" {
-			c.printAdoptable(status)
+		if config, err := c.vault.Config(c.ctx); err == nil && config.Remote != "" {
+			refs, _ := c.vault.Adoptable(c.ctx) // the key is in, and this is only a hint
+			c.printAdoptable(refs)
 		}
 	})
 }

@@ -25,7 +25,7 @@ func syncStatus(c *call) error {
 
 func (c *call) printStatus(s engine.Status) {
 	c.item("status", "%s", s.State)
-	defer c.printAdoptable(s)
+	defer c.printAdoptable(s.Adoptable)
 	if s.Remote == "" {
 		c.printWaiting(s.Summary)
 		c.item("next", "coffer setup REMOTE; or, to sync only by hand: coffer sync init REMOTE")
@@ -52,8 +52,8 @@ func (c *call) printStatus(s engine.Status) {
 	}
 }
 
-func (c *call) printAdoptable(s engine.Status) {
-	if len(s.Adoptable) > 0 {
-		c.item("new", "%s; bring them in: coffer adopt", strings.Join(s.Adoptable, ", "))
+func (c *call) printAdoptable(refs []string) {
+	if len(refs) > 0 {
+		c.item("new", "%s; bring them in: coffer adopt", strings.Join(refs, ", "))
 	}
 }

@@ -1,4 +1,4 @@
-// Package names holds the names of the trees, and the one rule for naming resources and the parts of credential refs.
+// Package names holds the names and paths of the trees, and the one rule for naming resources and the parts of credential refs.
 package names
 
 import (

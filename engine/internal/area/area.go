@@ -133,8 +133,3 @@ func (s Set) Pair(path string) (Pair, bool) {
 func (s Set) Content(changes []workspace.Change) []workspace.Change {
 	return slices.DeleteFunc(changes, func(c workspace.Change) bool { return !s.IsContent(c.Path) })
 }
-
-// Within reports whether path is folder or lies under it.
-func Within(path, folder string) bool {
-	return len(path) >= len(folder) && path[:len(folder)] == folder && (len(path) == len(folder) || path[len(folder)] == '/')
-}

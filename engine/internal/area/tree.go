@@ -9,6 +9,7 @@ import (
 
 	"github.com/coffer-sync/coffer/engine/internal/state"
 	"github.com/coffer-sync/coffer/internal/livetree"
+	"github.com/coffer-sync/coffer/internal/names"
 	"github.com/coffer-sync/coffer/workspace"
 )
 
@@ -39,7 +40,7 @@ type Tree struct {
 }
 
 // Owns implements Area.
-func (t *Tree) Owns(path string) bool { return Within(path, t.Name) }
+func (t *Tree) Owns(path string) bool { return names.Within(path, t.Name) }
 
 // Hides implements Files.
 func (t *Tree) Hides(path string) bool {

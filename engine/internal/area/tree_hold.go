@@ -7,6 +7,7 @@ import (
 
 	"github.com/coffer-sync/coffer/engine/internal/state"
 	"github.com/coffer-sync/coffer/internal/livetree"
+	"github.com/coffer-sync/coffer/internal/names"
 	"github.com/coffer-sync/coffer/workspace"
 )
 
@@ -70,7 +71,7 @@ func (c *comparison) looksUnmounted(ctx context.Context, base workspace.ID) (_ b
 
 func (c *comparison) unexplainedEdits() int {
 	return len(slices.DeleteFunc(slices.Clone(c.Edits), func(edit Edit) bool {
-		return slices.ContainsFunc(c.Removed, func(folder string) bool { return Within(edit.Path, folder) })
+		return slices.ContainsFunc(c.Removed, func(folder string) bool { return names.Within(edit.Path, folder) })
 	}))
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/coffer-sync/coffer/internal/livetree"
+	"github.com/coffer-sync/coffer/internal/names"
 	"github.com/coffer-sync/coffer/workspace"
 )
 
@@ -31,9 +32,9 @@ func (t *Tree) leavesOnlySkipped(folder string, removals []workspace.Change) boo
 	}
 	remaining := live.Files
 	for _, change := range removals {
-		if Within(t.relative(change.Path), folder) {
+		if names.Within(t.relative(change.Path), folder) {
 			remaining--
 		}
 	}
-	return remaining <= 0 && slices.ContainsFunc(t.scan.Skipped, func(s livetree.Skip) bool { return Within(s.Path, folder) })
+	return remaining <= 0 && slices.ContainsFunc(t.scan.Skipped, func(s livetree.Skip) bool { return names.Within(s.Path, folder) })
 }

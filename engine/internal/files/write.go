@@ -11,6 +11,7 @@ import (
 	"github.com/coffer-sync/coffer/engine/internal/area"
 	"github.com/coffer-sync/coffer/internal/githash"
 	"github.com/coffer-sync/coffer/internal/livetree"
+	"github.com/coffer-sync/coffer/internal/names"
 )
 
 // Edit changes one path from the version that the scan found there.
@@ -72,7 +73,7 @@ type writer struct {
 
 func (w writer) apply(ctx context.Context, edits []Edit) error {
 	for _, tree := range w.trees {
-		own := slices.DeleteFunc(slices.Clone(edits), func(e Edit) bool { return !area.Within(e.Path, tree.Name) || w.failed[e.Path] != nil })
+		own := slices.DeleteFunc(slices.Clone(edits), func(e Edit) bool { return !names.Within(e.Path, tree.Name) || w.failed[e.Path] != nil })
 		slices.SortFunc(own, func(a, b Edit) int { return strings.Compare(a.Path, b.Path) })
 		if err := w.applyIn(ctx, tree, own); err != nil {
 			return err

@@ -3,7 +3,7 @@ package history
 import (
 	"slices"
 
-	"github.com/coffer-sync/coffer/engine/internal/area"
+	"github.com/coffer-sync/coffer/internal/names"
 	"github.com/coffer-sync/coffer/workspace"
 )
 
@@ -39,7 +39,7 @@ func (p Past) Log(filter Filter) (entries []Entry, err error) {
 		}
 		changes, err := p.changesBy(c)
 		changes = slices.DeleteFunc(changes, func(change workspace.Change) bool {
-			asked := slices.ContainsFunc(paths, func(path string) bool { return path == "" || area.Within(change.Path, path) })
+			asked := slices.ContainsFunc(paths, func(path string) bool { return path == "" || names.Within(change.Path, path) })
 			if !asked || filter.Deleted && change.To.Exists() {
 				return true
 			}

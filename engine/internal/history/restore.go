@@ -5,9 +5,9 @@ import (
 	"path"
 	"slices"
 
-	"github.com/coffer-sync/coffer/engine/internal/area"
 	"github.com/coffer-sync/coffer/engine/internal/merge"
 	"github.com/coffer-sync/coffer/internal/fault"
+	"github.com/coffer-sync/coffer/internal/names"
 	"github.com/coffer-sync/coffer/workspace"
 )
 
@@ -30,7 +30,7 @@ func (p Past) Previous(path string) ([]workspace.Edit, error) {
 	}
 	var edits []workspace.Edit
 	_, err = p.first(func(c *workspace.Commit) (found bool, err error) {
-		edits, err = p.lostFrom(c, head, func(lost string) bool { return lost != path && area.Within(lost, path) })
+		edits, err = p.lostFrom(c, head, func(lost string) bool { return lost != path && names.Within(lost, path) })
 		return len(edits) > 0, err
 	})
 	return edits, err
@@ -73,7 +73,7 @@ func (p Past) lostWith(head workspace.ID, document string) ([]workspace.Edit, er
 		return nil, err
 	}
 	return p.lostFrom(remover, head, func(lost string) bool {
-		return slices.ContainsFunc(belongings, func(belonging string) bool { return area.Within(lost, belonging) })
+		return slices.ContainsFunc(belongings, func(belonging string) bool { return names.Within(lost, belonging) })
 	})
 }
 

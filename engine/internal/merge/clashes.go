@@ -3,7 +3,7 @@ package merge
 import (
 	"slices"
 
-	"github.com/coffer-sync/coffer/engine/internal/area"
+	"github.com/coffer-sync/coffer/internal/names"
 	"github.com/coffer-sync/coffer/workspace"
 )
 
@@ -15,7 +15,7 @@ type Choice struct {
 }
 
 func (c Choice) covers(clash string) bool {
-	named := slices.ContainsFunc(c.Paths, func(path string) bool { return area.Within(clash, path) || area.Within(path, clash) })
+	named := slices.ContainsFunc(c.Paths, func(path string) bool { return names.Within(clash, path) || names.Within(path, clash) })
 	return (c.Ours || c.Theirs) && (len(c.Paths) == 0 || named)
 }
 
@@ -34,9 +34,9 @@ func (m *merger) settleClashes() (open []string, err error) {
 // settle takes the chosen side at and under clash. Each file that gives way is recorded, so that it can be restored.
 func (m *merger) settle(clash string) error {
 	// The person's choice overrules what the clocks decided there.
-	m.conflicts = slices.DeleteFunc(m.conflicts, func(c workspace.Conflict) bool { return area.Within(c.Path, clash) })
+	m.conflicts = slices.DeleteFunc(m.conflicts, func(c workspace.Conflict) bool { return names.Within(c.Path, clash) })
 	for _, fork := range m.Forks {
-		if !area.Within(fork.Path, clash) {
+		if !names.Within(fork.Path, clash) {
 			continue
 		}
 		winner, loser, err := m.claims(fork)

@@ -19,7 +19,7 @@ func kindOf(path string, content []byte) object.Kind {
 	switch {
 	case isEntryFile(path):
 		return object.KindEntry
-	case within(path, names.Memory) && strings.HasSuffix(path, memorySuffix) && fitsMemory(content):
+	case names.Within(path, names.Memory) && strings.HasSuffix(path, memorySuffix) && fitsMemory(content):
 		return object.KindMemory
 	}
 	return object.KindSource

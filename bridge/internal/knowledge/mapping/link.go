@@ -2,10 +2,10 @@ package mapping
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
 	"github.com/coffer-sync/coffer/engine"
+	"github.com/coffer-sync/coffer/internal/names"
 )
 
 // Link is the revision on which this machine's file and the server last agreed. Only a difference from it is a local change.
@@ -38,15 +38,13 @@ func (l Link) changeTo(path string) engine.Change {
 type Only []string
 
 func (o Only) covers(path string) bool {
-	return len(o) == 0 || slices.ContainsFunc(o, func(folder string) bool { return within(path, folder) })
+	return len(o) == 0 || slices.ContainsFunc(o, func(folder string) bool { return names.Within(path, folder) })
 }
 
 // Exceeds reports whether o bridges something that other does not.
 func (o Only) Exceeds(other Only) bool {
 	return len(other) > 0 && (len(o) == 0 || slices.ContainsFunc(o, func(path string) bool { return !other.covers(path) }))
 }
-
-func within(path, folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }
 
 // Pending lists the bridged paths that differ from their links.
 func Pending(files *engine.Files, links map[object.ItemID]Link, only Only) (paths []string) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/object"
 	"github.com/coffer-sync/coffer/engine"
+	"github.com/coffer-sync/coffer/internal/names"
 )
 
 // renameFolders moves a folder whose files have all left it for a new one, so that it keeps its item and they need no revision.
@@ -39,7 +40,7 @@ func (p *planner) noteMovedFolders(it *item, targets map[object.ItemID]string) {
 
 func (p *planner) renameFolder(folder object.ItemID, to string) {
 	from, oldParent := p.folderPath(folder, object.KindSource), p.parentOf(folder)
-	if p.findFolder(to, object.KindSource) != "" || within(to, from) || p.inConflict(folder) || !p.exists(folder) || p.hidesAny(from) || !p.Only.covers(from) {
+	if p.findFolder(to, object.KindSource) != "" || names.Within(to, from) || p.inConflict(folder) || !p.exists(folder) || p.hidesAny(from) || !p.Only.covers(from) {
 		return
 	}
 	if p.sendFolder(folder, to, object.KindSource, engine.Moved) != nil {
@@ -52,7 +53,7 @@ func (p *planner) renameFolder(folder object.ItemID, to string) {
 
 // hidesAny reports whether a folder still has an item's file that is out of sight.
 func (p *planner) hidesAny(folder string) bool {
-	return slices.ContainsFunc(p.items, func(it *item) bool { return it.file == nil && within(it.link.Path, folder) && p.isHidden(it) })
+	return slices.ContainsFunc(p.items, func(it *item) bool { return it.file == nil && names.Within(it.link.Path, folder) && p.isHidden(it) })
 }
 
 // deleteVacatedFolders deletes the folders that this plan has emptied, but never a tree.

@@ -11,6 +11,7 @@ import (
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/verify"
 	"github.com/coffer-sync/coffer/bridge/internal/knowledge/wire"
 	"github.com/coffer-sync/coffer/engine"
+	"github.com/coffer-sync/coffer/internal/names"
 )
 
 // Verdict says whether an entry's quotations are where it says they are.
@@ -26,7 +27,7 @@ func Verify(files *engine.Files, under string) []Verdict {
 	v := verifier{files: files, problems: map[string][]string{}}
 	verdicts := []Verdict{}
 	for _, file := range files.All() {
-		if isEntryFile(file.Path) && (under == "" || within(file.Path, under)) {
+		if isEntryFile(file.Path) && (under == "" || names.Within(file.Path, under)) {
 			verdict := Verdict{Path: file.Path, Status: wire.Verified, Problems: v.entry(file.Path)}
 			if len(verdict.Problems) > 0 {
 				verdict.Status = wire.Unverified

@@ -1,6 +1,10 @@
 package server
 
-import "github.com/coffer-sync/coffer/bridge/internal/knowledge/wire"
+import (
+	"context"
+
+	"github.com/coffer-sync/coffer/bridge/internal/knowledge/wire"
+)
 
 // endpoint is how a route is answered.
 type endpoint struct {
@@ -68,19 +72,20 @@ func post[Request, Answer any](answer func(*Server, *call, Request) (Answer, err
 
 // viewing answers a POST from one state of the database.
 func viewing[Request, Answer any](work func(*txn, *call, Request) (Answer, error)) func(*Server, *call, Request) (Answer, error) {
-	return func(s *Server, c *call, request Request) (answer Answer, err error) {
-		err = s.view(c.ctx, c.Account, func(t *txn) (err error) {
-			answer, err = work(t, c, request)
-			return err
-		})
-		return answer, err
-	}
+	return inside((*Server).view, work)
 }
 
 // updating answers a POST as the database's only writer.
 func updating[Request, Answer any](work func(*txn, *call, Request) (Answer, error)) func(*Server, *call, Request) (Answer, error) {
+	return inside((*Server).update, work)
+}
+
+// transaction is a way for the server to run work on one account.
+type transaction func(s *Server, ctx context.Context, account string, work func(*txn) error) error
+
+func inside[Request, Answer any](transact transaction, work func(*txn, *call, Request) (Answer, error)) func(*Server, *call, Request) (Answer, error) {
 	return func(s *Server, c *call, request Request) (answer Answer, err error) {
-		err = s.update(c.ctx, c.Account, func(t *txn) (err error) {
+		err = transact(s, c.ctx, c.Account, func(t *txn) (err error) {
 			answer, err = work(t, c, request)
 			return err
 		})
