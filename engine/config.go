@@ -32,8 +32,6 @@ type ConfigChange struct {
 	MaxFileMB         *int    `json:"max_file_mb"`
 	// Create makes a bare repository at the remote's local path, if there is none.
 	Create bool `json:"-"`
-	// OnlyVault refuses a new remote whose branch holds other work and no vault.
-	OnlyVault bool `json:"-"`
 }
 
 const configRecord = state.Record[Config]("config")
@@ -47,39 +45,36 @@ func (v *Vault) Config(ctx context.Context) (Config, error) {
 
 // Configure changes the settings. A new remote, or one that is being turned on, must answer first.
 func (v *Vault) Configure(ctx context.Context, change ConfigChange) (Config, error) {
-	return v.configure(ctx, change, nil)
-}
-
-func (v *Vault) configure(ctx context.Context, change ConfigChange, progress func(step string, done, total int)) (Config, error) {
-	before, err := v.Config(ctx)
+	before, _, err := v.try(ctx, &change)
 	if err != nil {
 		return before, err
+	}
+	return configRecord.Update(ctx, v.state, defaultConfig, change.apply)
+}
+
+// try completes a change and checks it, and saves nothing.
+func (v *Vault) try(ctx context.Context, change *ConfigChange) (before, after Config, err error) {
+	if before, err = v.Config(ctx); err != nil {
+		return before, after, err
 	}
 	if change.Remote != nil {
 		url, err := v.settleRemote(*change.Remote)
 		if err != nil {
-			return before, err
+			return before, after, err
 		}
 		change.Remote = &url
 		if before.Remote == "" && change.Enabled == nil {
 			change.Enabled = new(true)
 		}
 	}
-	after := before
+	after = before
 	if err := change.apply(&after); err != nil {
-		return before, err
+		return before, after, err
 	}
 	if after.Remote != "" && (after.remote() != before.remote() || after.Enabled && !before.Enabled || change.Create) {
-		if err := v.reach(ctx, after.remote(), change.Create); err != nil {
-			return before, err
-		}
+		err = v.reach(ctx, after.remote(), change.Create)
 	}
-	if change.OnlyVault && after.remote() != before.remote() {
-		if err := v.refuseOtherWork(ctx, after.remote(), progress); err != nil {
-			return before, err
-		}
-	}
-	return configRecord.Update(ctx, v.state, defaultConfig, change.apply)
+	return before, after, err
 }
 
 func (c ConfigChange) apply(config *Config) error {

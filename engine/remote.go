@@ -62,6 +62,16 @@ func (v *Vault) CheckRemote(ctx context.Context, env []string) error {
 	return err
 }
 
+// VetRemote checks a change as Configure would, and also refuses a new remote whose branch holds
+// other work and no vault. It saves no setting. progress may be nil.
+func (v *Vault) VetRemote(ctx context.Context, change ConfigChange, progress func(step string, done, total int)) error {
+	before, after, err := v.try(ctx, &change)
+	if err != nil || after.remote() == before.remote() {
+		return err
+	}
+	return v.refuseOtherWork(ctx, after.remote(), progress)
+}
+
 // refuseOtherWork keeps a mistyped address from publishing the vault in a repository of code.
 // It fetches into the workspace, so that the run which follows has nothing left to receive.
 func (v *Vault) refuseOtherWork(ctx context.Context, remote workspace.Remote, progress func(step string, done, total int)) error {

@@ -43,7 +43,7 @@ const maxPasses = 3
 // Init saves a remote and syncs with it for the first time.
 func (v *Vault) Init(ctx context.Context, change ConfigChange, opts SyncOptions) (*Report, error) {
 	change.Enabled = new(true)
-	if _, err := v.configure(ctx, change, opts.Progress); err != nil {
+	if _, err := v.Configure(ctx, change); err != nil {
 		return nil, err
 	}
 	position, err := v.state.Position(ctx)

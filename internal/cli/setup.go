@@ -24,13 +24,6 @@ func remoteFlags() []cli.Flag {
 	return []cli.Flag{textFlag("branch", "sync branch `B` instead of main"), boolFlag("create", "make a bare repository at a local path")}
 }
 
-// vaultChange is more careful than remoteChange, because set-up goes on to publish the agents' files unattended.
-func (c *call) vaultChange() engine.ConfigChange {
-	change := c.remoteChange()
-	change.OnlyVault = true
-	return change
-}
-
 func (c *call) remoteChange() engine.ConfigChange {
 	return engine.ConfigChange{Remote: &c.args[0], Branch: given(c, "branch", c.flags.String), Create: c.flags.Bool("create")}
 }
@@ -54,14 +47,12 @@ func setup(c *call) error {
 			return err
 		}
 	}
-	if c.flags.IsSet("key") {
-		if err := c.takeKey(c.flags.String("key")); err != nil {
-			return err
-		}
+	if err := c.vetAndTakeKey(); err != nil {
+		return err
 	}
 	var report setupReport
 	report.Report, err = c.timedRun(engine.SyncOptions{}, func(opts engine.SyncOptions) (*engine.Report, error) {
-		return c.vault.Init(c.ctx, c.vaultChange(), opts)
+		return c.vault.Init(c.ctx, c.remoteChange(), opts)
 	})
 	if err == nil && settled(report.Report) {
 		err = c.adoptAndSend(&report, adoption)
@@ -75,17 +66,20 @@ func setup(c *call) error {
 	return cmp.Or(c.show(report, func() { c.printSetup(report) }), exitFor(report.Report))
 }
 
-// takeKey imports the key only once both it and the remote have proved good, because
+// vetAndTakeKey imports a key only once both it and the remote have proved good, because
 // an import replaces this machine's key and encrypts its credentials anew.
-func (c *call) takeKey(source string) error {
-	key, err := c.readKey(source)
+func (c *call) vetAndTakeKey() error {
+	if !c.flags.IsSet("key") {
+		return c.vetRemote()
+	}
+	key, err := c.readKey(c.flags.String("key"))
 	if err != nil {
 		return err
 	}
 	if _, err := credentials.ParseKey(key); err != nil {
 		return err
 	}
-	if _, err := c.vault.Configure(c.ctx, c.vaultChange()); err != nil {
+	if err := c.vetRemote(); err != nil {
 		return err
 	}
 	imported, err := c.vault.ImportKey(c.ctx, key)
@@ -93,6 +87,13 @@ func (c *call) takeKey(source string) error {
 		c.printImportedKey(imported)
 	}
 	return err
+}
+
+// vetRemote is more careful than sync init, because set-up goes on to publish the agents' files unattended.
+func (c *call) vetRemote() error {
+	progress, stop := c.startProgress()
+	defer stop()
+	return c.vault.VetRemote(c.ctx, c.remoteChange(), progress)
 }
 
 // settled reports whether a run leaves set-up free to go on. An agent's unreadable file is retried by itself.
